@@ -1,0 +1,1 @@
+//! Regularised linear regression by spectral filtering.

@@ -1,0 +1,127 @@
+//! What can go wrong between rows and coefficients.
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why data or a setting was refused. Rows and columns are counted from 0 in the fields and
+/// from 1 in the messages.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// There is nothing to fit.
+    #[error("the data has no {0}")]
+    Empty(&'static str),
+    /// Two inputs disagree in size.
+    #[error("mismatched lengths: {found} {what}, but {expected} {against}")]
+    Length {
+        /// The input at fault.
+        what: &'static str,
+        /// Its size.
+        found: usize,
+        /// The input that it has to match.
+        against: &'static str,
+        /// The size of that one.
+        expected: usize,
+    },
+    /// A value is NaN or infinite.
+    #[error("{what} holds {value} in row {}, column {}; every value must be finite", row + 1, column + 1)]
+    NotFinite {
+        /// The input at fault.
+        what: &'static str,
+        /// The value's row.
+        row: usize,
+        /// The value's column.
+        column: usize,
+        /// The value.
+        value: f64,
+    },
+    /// A weight is negative, NaN or infinite.
+    #[error("the weight of row {} is {value}; weights must be finite and not negative", row + 1)]
+    Weight {
+        /// The weight's row.
+        row: usize,
+        /// The weight.
+        value: f64,
+    },
+    /// A column's squares overflow or vanish in double precision.
+    #[error(
+        "column {} of {what} is too large or too small to square; rescale it to between 1e-120 and 1e120",
+        column + 1
+    )]
+    Magnitude {
+        /// The input at fault.
+        what: &'static str,
+        /// The column.
+        column: usize,
+    },
+    /// A setting is out of range.
+    #[error("{name} is {value}, but must be {expected}")]
+    Setting {
+        /// The setting.
+        name: &'static str,
+        /// Its value.
+        value: String,
+        /// The values allowed.
+        expected: String,
+    },
+    /// A filter spec can't be read.
+    #[error("{0}")]
+    Spec(String),
+    /// A step size is too large for the spectrum.
+    #[error("eta = {eta} diverges on this data; the largest eta that works is {largest}")]
+    Diverges {
+        /// The step size given.
+        eta: f64,
+        /// The largest that is stable.
+        largest: f64,
+    },
+    /// A Gram summary has lost digits that the answer needs. Summarise the rows again by QR.
+    #[error("the data is too ill-conditioned for its Gram matrix; summarise it by QR")]
+    IllConditioned,
+    /// The eigensolver or the SVD gave up.
+    #[error("the decomposition did not converge")]
+    NoConvergence,
+    /// A source of rows failed, or was stopped by its caller.
+    #[error(transparent)]
+    Source(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    /// The error for a setting whose `value` is not what is `expected`.
+    pub fn setting(name: &'static str, value: impl ToString, expected: impl ToString) -> Self {
+        Self::Setting { name, value: value.to_string(), expected: expected.to_string() }
+    }
+
+    /// Checks that there are as many of `what` as of `against`.
+    pub fn check_length(
+        what: &'static str,
+        found: usize,
+        against: &'static str,
+        expected: usize,
+    ) -> Result<()> {
+        if found == expected { Ok(()) } else { Err(Self::Length { what, found, against, expected }) }
+    }
+
+    /// Checks that every value of a matrix is finite, and names the first that is not.
+    pub fn check_finite(what: &'static str, values: faer::MatRef<'_, f64>) -> Result<()> {
+        if values.is_all_finite() {
+            return Ok(());
+        }
+        (0..values.nrows()).try_for_each(|row| Self::check_row(what, values, row, 0))
+    }
+
+    pub(crate) fn check_row(
+        what: &'static str,
+        values: faer::MatRef<'_, f64>,
+        row: usize,
+        first_row: usize,
+    ) -> Result<()> {
+        match values.row(row).iter().position(|value| !value.is_finite()) {
+            None => Ok(()),
+            Some(column) => {
+                let value = values[(row, column)];
+                Err(Self::NotFinite { what, row: first_row + row, column, value })
+            }
+        }
+    }
+}

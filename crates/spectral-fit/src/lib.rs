@@ -1,0 +1,1 @@
+//! Spectral regression with the filter chosen from the data.

@@ -1,0 +1,1 @@
+//! Tables and arrays in as row blocks; model files and predictions out.

@@ -1,0 +1,1 @@
+//! SVG figures and the HTML report, from plain results.

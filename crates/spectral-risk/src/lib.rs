@@ -1,0 +1,1 @@
+//! Exact and estimated risk of spectral filters.
