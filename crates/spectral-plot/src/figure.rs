@@ -1,0 +1,103 @@
+//! A figure, and several in one image.
+
+use crate::axis::Axis;
+use crate::canvas;
+use crate::layout::Layout;
+use crate::series::{Color, Series};
+
+/// A pair of axes with series on them, a title above and a legend below.
+///
+/// Drawing never fails. Large series are thinned, with their extremes kept. Positions are rounded
+/// to a tenth of a pixel, so differences in the data's last bits leave the SVG unchanged.
+#[derive(Clone, Debug)]
+pub struct Figure {
+    pub(crate) title: String,
+    pub(crate) x: Axis,
+    pub(crate) y: Axis,
+    pub(crate) series: Vec<Series>,
+    pub(crate) size: (f64, f64),
+    pub(crate) equal_aspect: bool,
+    colors_used: usize,
+}
+
+impl Figure {
+    /// An empty figure with linear axes. An empty title takes no room.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            x: Axis::default(),
+            y: Axis::default(),
+            series: Vec::new(),
+            size: (640.0, 380.0),
+            equal_aspect: false,
+            colors_used: 0,
+        }
+    }
+
+    /// Sets the horizontal axis.
+    #[must_use]
+    pub fn x(self, x: Axis) -> Self {
+        Self { x, ..self }
+    }
+
+    /// Sets the vertical axis.
+    #[must_use]
+    pub fn y(self, y: Axis) -> Self {
+        Self { y, ..self }
+    }
+
+    /// Adds a series on top of the others. When the colours run out, they return with dashes.
+    #[must_use]
+    pub fn with(mut self, mut series: Series) -> Self {
+        if series.color.is_none() {
+            series.color = Some(Color::CYCLE[self.colors_used % Color::CYCLE.len()]);
+            series.dashed |= self.colors_used >= Color::CYCLE.len();
+            self.colors_used += 1;
+        }
+        self.series.push(series);
+        self
+    }
+
+    /// Adds each of several series.
+    #[must_use]
+    pub fn with_all(self, series: impl IntoIterator<Item = Series>) -> Self {
+        series.into_iter().fold(self, Self::with)
+    }
+
+    /// Sets the size in pixels, each side within 200 to 4,000. The default is 640 by 380. The
+    /// title and the legend add to the height.
+    #[must_use]
+    pub fn size(self, width: u32, height: u32) -> Self {
+        Self { size: (width.clamp(200, 4000).into(), height.clamp(200, 4000).into()), ..self }
+    }
+
+    /// Widens one axis until a unit is as long on both, so that circles are round.
+    #[must_use]
+    pub fn equal_aspect(self) -> Self {
+        Self { equal_aspect: true, ..self }
+    }
+
+    /// The figure as an SVG document, which can also be placed in HTML as it is.
+    pub fn to_svg(&self) -> String {
+        panels(std::slice::from_ref(self), 1)
+    }
+}
+
+/// One SVG document with `figures` in a grid, filled row by row.
+pub fn panels(figures: &[Figure], columns: usize) -> String {
+    let mut placed = Vec::new();
+    let (mut width, mut top) = (1.0_f64, 0.0_f64);
+    for row in figures.chunks(columns.max(1)) {
+        // The tallest title sets where the whole row's axes begin.
+        let header = row.iter().map(Layout::header).fold(0.0, f64::max);
+        let (mut left, mut bottom) = (0.0, top);
+        for figure in row {
+            let layout = Layout::new(figure, (left, top), header);
+            left += figure.size.0;
+            bottom = bottom.max(layout.bottom());
+            placed.push(layout);
+        }
+        (width, top) = (width.max(left), bottom);
+    }
+    canvas::svg(width, top.max(1.0), |canvas| placed.iter().for_each(|layout| layout.draw(canvas)))
+}

@@ -1,0 +1,119 @@
+//! The HTML report of a fit.
+
+mod charts;
+mod coefficients;
+mod page;
+mod target;
+
+use std::borrow::Borrow;
+
+pub use target::{Score, Selection, Target};
+
+use crate::series::numbers;
+
+/// One page that explains a fit, with no scripts and nothing loaded from elsewhere.
+///
+/// Every part is optional, and the page leaves out what it is not given. Its size is bounded
+/// however many rows, features and targets there are. All names are shown as text.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    title: String,
+    rows: Option<usize>,
+    dropped_rows: usize,
+    features: Option<usize>,
+    rank: Option<usize>,
+    scaled: Option<bool>,
+    warnings: Vec<String>,
+    notes: Vec<String>,
+    spectrum: Vec<f64>,
+    feature_names: Vec<String>,
+    feature_spreads: Vec<f64>,
+    targets: Vec<Target>,
+}
+
+fn strings(values: impl IntoIterator<Item: Into<String>>) -> Vec<String> {
+    values.into_iter().map(Into::into).collect()
+}
+
+impl Report {
+    /// How many targets, from the first, get figures. The others need only a name, a filter,
+    /// degrees of freedom and a score.
+    pub const DETAILED_TARGETS: usize = 4;
+
+    /// An empty report. The title is usually the name of the data.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    /// The number of rows that were fitted.
+    #[must_use]
+    pub fn rows(self, rows: usize) -> Self {
+        Self { rows: Some(rows), ..self }
+    }
+
+    /// The number of rows that were left out.
+    #[must_use]
+    pub fn dropped_rows(self, dropped_rows: usize) -> Self {
+        Self { dropped_rows, ..self }
+    }
+
+    /// The number of features.
+    #[must_use]
+    pub fn features(self, features: usize) -> Self {
+        Self { features: Some(features), ..self }
+    }
+
+    /// The rank of the data, if it is known.
+    #[must_use]
+    pub fn rank(self, rank: impl Into<Option<usize>>) -> Self {
+        Self { rank: rank.into(), ..self }
+    }
+
+    /// Whether the features were standardised.
+    #[must_use]
+    pub fn scaled(self, scaled: bool) -> Self {
+        Self { scaled: Some(scaled), ..self }
+    }
+
+    /// Warnings, shown at the top of the page.
+    #[must_use]
+    pub fn warnings(self, warnings: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { warnings: strings(warnings), ..self }
+    }
+
+    /// Notes, shown under the warnings.
+    #[must_use]
+    pub fn notes(self, notes: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { notes: strings(notes), ..self }
+    }
+
+    /// σ² for each direction, largest first.
+    #[must_use]
+    pub fn spectrum(self, squared_singular_values: impl IntoIterator<Item: Borrow<f64>>) -> Self {
+        Self { spectrum: numbers(squared_singular_values).collect(), ..self }
+    }
+
+    /// The features' names, in the order of the coefficients. Without them features are numbered.
+    #[must_use]
+    pub fn feature_names(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { feature_names: strings(names), ..self }
+    }
+
+    /// The features' standard deviations, which put coefficients in different units on one scale.
+    #[must_use]
+    pub fn feature_spreads(self, spreads: impl IntoIterator<Item: Borrow<f64>>) -> Self {
+        Self { feature_spreads: numbers(spreads).collect(), ..self }
+    }
+
+    /// Adds a target.
+    #[must_use]
+    pub fn target(mut self, target: Target) -> Self {
+        self.targets.push(target);
+        self
+    }
+
+    /// The page.
+    pub fn to_html(&self) -> String {
+        page::Page::new(self).to_string()
+    }
+}
