@@ -38,7 +38,7 @@ impl Axis {
 
     /// A vertical axis of named rows, at 0, 1, 2, … from the top, for
     /// [`Series::bars`](crate::Series::bars) and [`Series::dots`](crate::Series::dots).
-    /// The number of rows sets the figure's height.
+    /// The figure grows or shrinks to suit the number of rows.
     pub fn rows(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { kind: Kind::Rows(names.into_iter().map(Into::into).collect()), ..Self::default() }
     }

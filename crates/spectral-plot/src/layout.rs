@@ -65,7 +65,9 @@ impl<'a> Layout<'a> {
             + match &figure.y.kind {
                 Kind::Rows(names) => {
                     let bars = figure.series.iter().filter(|s| s.shape == Shape::Bars).count();
-                    (names.len() as f64 * (12.0 * bars as f64).max(LINE)).max(90.0)
+                    let (rows, least) = (names.len() as f64, (12.0 * bars as f64).max(LINE));
+                    // Rows spread out to fill the height, but only to twice what they need.
+                    (height - EDGE - footer).clamp(rows * least, 2.0 * rows * least).max(60.0)
                 }
                 _ => height - EDGE - footer,
             };

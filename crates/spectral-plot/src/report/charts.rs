@@ -143,7 +143,9 @@ pub(super) fn selection(selection: &Selection) -> Option<Chart> {
     };
     let (best, worst) = least_and_greatest(&errors);
     let y = if best > 0.0 && worst > 11.0 * best {
-        Axis::log(&selection.criterion)
+        // Errors can explode at one end, and would flatten the valley that matters.
+        let top = if worst > 1e3 * best { 1e3 * best } else { f64::INFINITY };
+        Axis::log(&selection.criterion).range(0.0, top)
     } else {
         Axis::linear(&selection.criterion)
     };

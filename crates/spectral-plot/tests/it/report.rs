@@ -81,3 +81,10 @@ fn a_huge_fit_gives_a_small_page() {
         assert!(page.contains(words), "{words}");
     }
 }
+
+#[test]
+fn an_exploding_error_does_not_flatten_the_selection_curve() {
+    let selection = Selection::new("k", [1.0, 2.0, 3.0], [4.0, 2.0, 1e40]);
+    let page = Report::new("").target(Target::new("y", "pcr").selection(selection)).to_html();
+    assert!(figures(&page)[0].windows(3).any(|ticks| ticks == ["10", "100", "1000"]));
+}
