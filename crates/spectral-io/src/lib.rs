@@ -1,1 +1,43 @@
-//! Tables and arrays in as row blocks; model files and predictions out.
+//! Tables and arrays in, as row blocks; model files and predictions out.
+//!
+//! - [`Training`] reads an [`Input`] for fitting, in memory or streamed.
+//! - [`Predictors`] applies the [`Recipe`] of a training table to new data.
+//! - [`Model`] is the model file.
+//! - [`Output`] writes a file whole or not at all; [`CsvWriter`] and [`write_npy`] fill it.
+//!
+//! ```
+//! use spectral_core::Rows;
+//! use spectral_io::{Input, ReadOptions, Roles, Training};
+//!
+//! let input = Input::from_bytes("trial.csv", "dose;site;yield\n1,5;a;3\n2,5;b;4\n4;a;9\n");
+//! let training = Training::from_table(&input, &ReadOptions::default(), &Roles::new(["yield"]))?;
+//! assert_eq!(training.recipe().feature_names(), ["dose", "site=b"]);
+//! assert_eq!(training.batches()[0].shape().rows, 3);
+//! # Ok::<(), spectral_io::Error>(())
+//! ```
+
+mod array;
+mod error;
+mod input;
+pub mod limits;
+mod model;
+mod names;
+mod options;
+mod output;
+mod predict;
+mod recipe;
+mod sparse;
+mod table;
+mod train;
+
+pub use array::Array;
+pub use error::{Error, Result, printable};
+pub use input::{Format, Input};
+pub use model::{Intervals, Model, Score, Target};
+pub use options::{Missing, Progress, ReadOptions, Roles};
+pub use output::{CsvWriter, Output, check_outputs, discard_pending_outputs, write_npy};
+pub use predict::{PredictorBlock, Predictors, Tally};
+pub use recipe::Recipe;
+pub use sparse::SparseMatrix;
+pub use spectral_core::{Mat, MatRef};
+pub use train::{ArrayInputs, Batch, LeftOut, Reason, Training};

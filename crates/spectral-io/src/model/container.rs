@@ -1,0 +1,61 @@
+//! The frame of a model file: magic, version, named sections and checksum.
+
+const MAGIC: &[u8; 8] = b"\x89SPECREG";
+const VERSION: u32 = 1;
+const MOST_SECTIONS: usize = 1024;
+
+/// A section's name and its bytes.
+pub(super) type Section<'a> = (&'a [u8], &'a [u8]);
+
+pub(super) fn pack(sections: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes()].concat();
+    for (name, body) in sections {
+        bytes.push(name.len() as u8);
+        bytes.extend_from_slice(name.as_bytes());
+        bytes.extend_from_slice(&(body.len() as u64).to_le_bytes());
+        bytes.extend_from_slice(body);
+    }
+    bytes.extend_from_slice(&crc32fast::hash(&bytes).to_le_bytes());
+    bytes
+}
+
+pub(super) fn check_magic(bytes: &[u8]) -> Result<(), String> {
+    match bytes {
+        [] => Err("is empty, not a model file".into()),
+        _ if !bytes.starts_with(MAGIC) => {
+            Err("is not a specreg model file; `specreg fit --out` writes one".into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn unpack(bytes: &[u8]) -> Result<Vec<Section<'_>>, String> {
+    check_magic(bytes)?;
+    let damaged =
+        || "is a damaged model file: it is cut short, or its checksum is wrong".to_owned();
+    let (body, checksum) = bytes.split_last_chunk().ok_or_else(damaged)?;
+    let (version, mut rest) =
+        body.get(MAGIC.len()..).and_then(<[u8]>::split_first_chunk).ok_or_else(damaged)?;
+    if crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
+        return Err(damaged());
+    }
+    let version = u32::from_le_bytes(*version);
+    if version != VERSION {
+        return Err(format!(
+            "has format version {version}, but this release reads version {VERSION}; update specreg"
+        ));
+    }
+    let mut sections = Vec::new();
+    while !rest.is_empty() {
+        let next = split_section(&mut rest).filter(|_| sections.len() < MOST_SECTIONS);
+        sections.push(next.ok_or("is a damaged model file: its sections don't fit in it")?);
+    }
+    Ok(sections)
+}
+
+fn split_section<'a>(rest: &mut &'a [u8]) -> Option<Section<'a>> {
+    let name_len = *rest.split_off_first()?;
+    let name = rest.split_off(..usize::from(name_len))?;
+    let len = u64::from_le_bytes(rest.split_off(..8)?.try_into().ok()?);
+    Some((name, rest.split_off(..usize::try_from(len).ok()?)?))
+}

@@ -1,0 +1,142 @@
+//! Finding columns by what the user typed.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::error::{list, quote};
+
+/// Column names, all different. Errors are messages that lack only the file's name.
+pub(crate) struct Names {
+    names: Vec<String>,
+    exact: HashMap<String, usize>,
+    /// `None` where two names fold to the same.
+    folded: HashMap<String, Option<usize>>,
+    /// Ends the message for an unknown name.
+    advice: &'static str,
+}
+
+/// A column that a list selects.
+#[derive(Clone, Copy)]
+pub(crate) struct Pick {
+    pub column: usize,
+    /// Whether it was named itself, and not as part of a range.
+    pub named: bool,
+}
+
+/// A name without its case, its spacing or, for a number, its spelling.
+pub(crate) fn fold(name: &str) -> String {
+    match name.trim().replace(',', ".").parse::<f64>() {
+        Ok(value) if value.abs() < 1e15 && (value == 0.0 || value.abs() > 1e-15) => {
+            value.to_string()
+        }
+        _ => name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase(),
+    }
+}
+
+/// Renames repeats as pandas does (`a`, `a.1`, `a.2`), and returns the new names.
+pub(crate) fn make_unique(names: &mut [String]) -> Vec<String> {
+    let mut taken: HashSet<String> = names.iter().cloned().collect();
+    let mut repeats: HashMap<String, usize> = HashMap::new();
+    let mut renamed = Vec::new();
+    for name in names {
+        let suffix = repeats.entry(name.clone()).and_modify(|suffix| *suffix += 1).or_insert(0);
+        if *suffix > 0 {
+            while !taken.insert(format!("{name}.{suffix}")) {
+                *suffix += 1;
+            }
+            *name = format!("{name}.{suffix}");
+            renamed.push(name.clone());
+        }
+    }
+    renamed
+}
+
+impl Names {
+    pub fn new(names: Vec<String>, advice: &'static str) -> Self {
+        let exact = names.iter().cloned().zip(0..).collect();
+        let mut folded = HashMap::new();
+        for (column, name) in names.iter().enumerate() {
+            folded.entry(fold(name)).and_modify(|found| *found = None).or_insert(Some(column));
+        }
+        Self { names, exact, folded, advice }
+    }
+
+    pub fn all(&self) -> &[String] {
+        &self.names
+    }
+
+    pub fn get(&self, name: &str) -> Option<usize> {
+        self.exact.get(name).copied().or_else(|| *self.folded.get(&fold(name))?)
+    }
+
+    pub fn find(&self, name: &str, flag: &str) -> Result<usize, String> {
+        self.get(name).ok_or_else(|| self.unknown(name, flag))
+    }
+
+    fn unknown(&self, name: &str, flag: &str) -> String {
+        let short = |name: &str| fold(name).chars().take(64).collect::<String>();
+        let typed = short(name);
+        let likeness = |name: &String| {
+            let name = short(name);
+            let begins = typed.len() > 2 && name.starts_with(&typed);
+            strsim::normalized_damerau_levenshtein(&typed, &name).max(if begins {
+                0.6
+            } else {
+                0.0
+            })
+        };
+        let scored = self.names.iter().take(50_000).rev().map(|name| (likeness(name), name));
+        let hint = match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((score, nearest)) if score > 0.5 => format!("did you mean {}?", quote(nearest)),
+            _ => format!("the columns are {}", list(&self.names)),
+        };
+        format!("no column is named {} ({flag}); {hint}{}", quote(name), self.advice)
+    }
+
+    /// The columns of a list such as `A,B..C`, in the order given and each once.
+    pub fn select(&self, entries: &[String], flag: &str) -> Result<Vec<Pick>, String> {
+        let mut picks: Vec<Pick> = Vec::new();
+        let mut places = HashMap::new();
+        for entry in entries {
+            let parts: Vec<&str> = entry.split(',').collect();
+            let mut at = 0;
+            while at < parts.len() {
+                // A name may hold commas, so the longest run of parts that is a name wins. A run
+                // must match exactly or hold a letter, or `1,5` would find a column named 1.5.
+                let found = (at + 1..=parts.len().min(at + 8)).rev().find_map(|end| {
+                    let text = parts[at..end].join(",");
+                    let plausible = end == at + 1
+                        || self.exact.contains_key(&text)
+                        || text.contains(char::is_alphabetic);
+                    Some((end, self.span(&text).filter(|_| plausible)?))
+                });
+                match found {
+                    Some((end, (first, last))) => {
+                        for column in first.min(last)..=first.max(last) {
+                            let place = *places.entry(column).or_insert(picks.len());
+                            if place == picks.len() {
+                                picks.push(Pick { column, named: false });
+                            }
+                            picks[place].named |= first == last;
+                        }
+                        at = end;
+                    }
+                    None if parts[at].trim().is_empty() && parts.len() > 1 => at += 1,
+                    None => {
+                        let bad = parts[at].split("..").find(|end| self.get(end).is_none());
+                        return Err(self.unknown(bad.unwrap_or(parts[at]).trim(), flag));
+                    }
+                }
+            }
+        }
+        Ok(picks)
+    }
+
+    /// The first and last column of a name or a range. R's names often hold dots of their own.
+    fn span(&self, text: &str) -> Option<(usize, usize)> {
+        if let Some(column) = self.get(text) {
+            return Some((column, column));
+        }
+        let mut dots = (0..text.len()).filter(|&at| text.as_bytes()[at..].starts_with(b".."));
+        dots.find_map(|at| Some((self.get(&text[..at])?, self.get(&text[at + 2..])?)))
+    }
+}

@@ -1,0 +1,194 @@
+//! How the columns of a table became features.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits;
+use crate::names::make_unique;
+use crate::table::number::label_code;
+
+/// What [`Predictors`](crate::Predictors) needs to turn new data into the features of a fit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recipe {
+    pub(crate) columns: Vec<Source>,
+    /// Each target's name, and its place in the training table.
+    pub(crate) targets: Vec<(String, usize)>,
+    /// How many columns the training table had.
+    pub(crate) width: usize,
+    pub(crate) named: bool,
+    pub(crate) identifiers: Vec<String>,
+    pub(crate) na: Vec<String>,
+    /// The separator and the decimal mark of the training table, if it was text.
+    pub(crate) marks: Option<(u8, u8)>,
+}
+
+/// A column that gives one feature, or one for each level but the first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub name: String,
+    pub position: usize,
+    /// Empty for a column of numbers.
+    pub levels: Vec<String>,
+    /// What each of its features is when the cell is missing. Empty if nothing is filled in.
+    pub fill: Vec<f64>,
+}
+
+impl Source {
+    pub fn numeric(name: String, position: usize) -> Self {
+        Self { name, position, levels: Vec::new(), fill: Vec::new() }
+    }
+
+    pub fn features(&self) -> usize {
+        self.levels.len().saturating_sub(1).max(1)
+    }
+}
+
+/// A recipe's columns, ready to turn parsed rows into features.
+pub(crate) struct Features {
+    /// Each column's place in a parsed row.
+    pub slots: Vec<usize>,
+    pub width: usize,
+    columns: Vec<Source>,
+    /// For each column, the index of each level by its code.
+    levels: Vec<HashMap<u64, usize>>,
+}
+
+impl Features {
+    pub fn new(recipe: &Recipe, slots: Vec<usize>) -> Self {
+        let index = |column: &Source| {
+            column.levels.iter().map(|level| label_code(level)).zip(0..).collect()
+        };
+        Self {
+            slots,
+            width: recipe.features(),
+            columns: recipe.columns.clone(),
+            levels: recipe.columns.iter().map(index).collect(),
+        }
+    }
+
+    /// Whether every feature is its column, unchanged.
+    pub fn is_plain(&self) -> bool {
+        self.columns.iter().all(|column| column.levels.is_empty() && column.fill.is_empty())
+    }
+
+    /// Whether a column's value is a label that training never saw.
+    pub fn is_unseen(&self, column: usize, value: f64) -> bool {
+        let levels = &self.levels[column];
+        !levels.is_empty() && !value.is_nan() && !levels.contains_key(&(value as u64))
+    }
+
+    /// Writes one row's features from a number or a label's code for each column, NaN if it is
+    /// missing. An unseen label counts as missing. False if there was a gap with nothing to fill it.
+    pub fn encode(&self, values: impl Iterator<Item = f64>, mut features: &mut [f64]) -> bool {
+        for ((column, levels), value) in self.columns.iter().zip(&self.levels).zip(values) {
+            let own;
+            (own, features) = features.split_at_mut(column.features());
+            if levels.is_empty() && !value.is_nan() {
+                own[0] = value;
+            } else if let Some(&level) = levels.get(&(value as u64)).filter(|_| !value.is_nan()) {
+                own.fill(0.0);
+                if level > 0 {
+                    own[level - 1] = 1.0;
+                }
+            } else if column.fill.is_empty() {
+                return false;
+            } else {
+                own.copy_from_slice(&column.fill);
+            }
+        }
+        true
+    }
+}
+
+impl Recipe {
+    /// The recipe for columns of numbers with these names.
+    pub fn from_names(features: Vec<String>, targets: Vec<String>) -> Self {
+        let width = features.len() + targets.len();
+        Self {
+            targets: targets.into_iter().zip(features.len()..).collect(),
+            columns: features
+                .into_iter()
+                .zip(0..)
+                .map(|(name, at)| Source::numeric(name, at))
+                .collect(),
+            width,
+            named: true,
+            identifiers: Vec::new(),
+            na: Vec::new(),
+            marks: None,
+        }
+    }
+
+    /// The recipe for arrays: features `x1`, `x2`, … and targets `y`, or `y1`, `y2`, ….
+    pub fn unnamed(features: usize, targets: usize) -> Self {
+        let numbered = |letter, count| (1..=count).map(|at| format!("{letter}{at}")).collect();
+        let targets = if targets == 1 { vec!["y".into()] } else { numbered('y', targets) };
+        Self { named: false, ..Self::from_names(numbered('x', features), targets) }
+    }
+
+    /// How many features there are.
+    pub fn features(&self) -> usize {
+        self.columns.iter().map(Source::features).sum()
+    }
+
+    /// The name of each feature. An indicator is named `column=level`.
+    pub fn feature_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for Source { name, levels, .. } in &self.columns {
+            match levels.get(1..) {
+                Some(rest) => names.extend(rest.iter().map(|level| format!("{name}={level}"))),
+                None => names.push(name.clone()),
+            }
+        }
+        make_unique(&mut names);
+        names
+    }
+
+    /// The name of each target.
+    pub fn target_names(&self) -> Vec<String> {
+        self.targets.iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    /// The names of the columns that the features come from.
+    pub fn column_names(&self) -> Vec<String> {
+        self.columns.iter().map(|column| column.name.clone()).collect()
+    }
+
+    /// Whether the names are the data's own, and not made up from positions.
+    pub fn has_names(&self) -> bool {
+        self.named
+    }
+
+    /// The columns that were left out as row names, identifiers or dates.
+    pub fn identifiers(&self) -> &[String] {
+        &self.identifiers
+    }
+
+    /// Checks what the rest of the crate relies on, for a recipe that came from outside.
+    pub(crate) fn check(&self) -> Result<(), &'static str> {
+        let mut positions = HashSet::new();
+        let places = self.columns.iter().map(|column| column.position);
+        if !places
+            .chain(self.targets.iter().map(|target| target.1))
+            .all(|at| at < self.width && positions.insert(at))
+        {
+            return Err("a column's position is out of range");
+        }
+        for column in &self.columns {
+            if column.levels.len() == 1 || column.levels.len() > limits::LEVELS {
+                return Err("a category has too few or too many levels");
+            }
+            if !column.fill.is_empty() && column.fill.len() != column.features() {
+                return Err("a column's means don't match its features");
+            }
+            if !column.fill.iter().all(|mean| mean.is_finite()) {
+                return Err("a column's mean is not finite");
+            }
+        }
+        if self.marks.is_some_and(|(_, decimal)| !b".,".contains(&decimal)) {
+            return Err("the decimal mark is unknown");
+        }
+        Ok(())
+    }
+}

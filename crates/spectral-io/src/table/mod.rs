@@ -1,0 +1,149 @@
+//! Tables. Workbooks and Parquet are first rewritten as text, so one set of rules reads them all.
+
+mod decimal;
+mod header;
+mod layout;
+pub(crate) mod number;
+#[cfg(feature = "parquet")]
+mod parquet;
+pub(crate) mod parse;
+mod records;
+mod sample;
+mod text;
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+mod typed;
+#[cfg(feature = "xlsx")]
+mod workbook;
+
+use std::fmt::Display;
+use std::ops::ControlFlow;
+
+use self::number::Notation;
+use self::records::Dialect;
+pub(crate) use self::text::Record;
+use self::text::{Position, Text, Walk};
+use crate::error::Remarks;
+use crate::names::Names;
+use crate::{Error, Format, Input, ReadOptions, Result};
+
+/// A table whose layout is known, and whose rows can be read any number of times.
+pub(crate) struct Table {
+    text: Text,
+    dialect: Dialect,
+    from: Position,
+    end: u64,
+    /// A row must have this many cells. Columns past them have no name and may be left off.
+    pub needed: usize,
+    pub names: Names,
+    pub has_header: bool,
+    /// Which columns have an index's name, or none.
+    pub index: Vec<bool>,
+    /// Which columns hold more text than numbers in the first rows.
+    pub wordy: Vec<bool>,
+    notation: Notation,
+    pub options: ReadOptions,
+}
+
+impl Table {
+    /// Names in `expected` help to find the header, and the sheet of a workbook.
+    pub fn open(
+        input: &Input,
+        options: &ReadOptions,
+        expected: &[String],
+        remarks: &mut Remarks,
+    ) -> Result<Self> {
+        let format = input.format()?;
+        if options.sheet.is_some() && format != Format::Workbook {
+            return Err(input.error("is not a workbook, so it has no --sheet"));
+        }
+        match format {
+            Format::Text => {
+                Self::lay_out(Text::decode(input, options, remarks)?, options, expected, remarks)
+            }
+            #[cfg(feature = "xlsx")]
+            Format::Workbook => workbook::open(input, options, expected, remarks),
+            #[cfg(feature = "parquet")]
+            Format::Parquet => parquet::open(input, options, remarks),
+            Format::Array | Format::MatrixMarket => Err(input
+                .error("is a matrix, not a table with named columns; give its responses with --y")),
+            #[cfg(not(all(feature = "parquet", feature = "xlsx")))]
+            _ => Err(input.error("is in a format that this build leaves out; save it as CSV")),
+        }
+    }
+
+    /// Settles the decimal mark, once it is known which columns matter.
+    pub fn settle_numbers(
+        &mut self,
+        columns: &[usize],
+        trained: Option<(u8, u8)>,
+        remarks: &mut Remarks,
+    ) -> Result<()> {
+        let decimal = match decimal::given(&self.options).map_err(|message| self.error(message))? {
+            Some(decimal) => decimal,
+            None => self.guess_decimal(columns, trained, remarks)?,
+        };
+        self.notation = Notation::new(decimal, self.text.typed, &self.options.na);
+        Ok(())
+    }
+
+    /// The separator and the decimal mark, if the file was text.
+    pub fn marks(&self) -> Option<(u8, u8)> {
+        (!self.text.typed).then_some((self.dialect.separator, self.notation.decimal))
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.all().len()
+    }
+
+    pub fn name(&self, column: usize) -> &str {
+        &self.names.all()[column]
+    }
+
+    pub fn input(&self) -> &Input {
+        &self.text.input
+    }
+
+    /// At least as many as there are rows, and no more than the file's size allows.
+    pub fn most_rows(&self) -> usize {
+        self.text
+            .lines
+            .min(((self.end - self.from.offset) / self.needed.max(2) as u64) as usize + 2)
+    }
+
+    pub fn error(&self, message: impl Display) -> Error {
+        self.text.input.error(message)
+    }
+
+    pub fn place(&self, line: usize) -> String {
+        self.text.place(line)
+    }
+
+    fn walk(&self, bytes: usize, records: usize) -> Walk {
+        Walk { dialect: self.dialect, from: self.from, end: self.end, bytes, records }
+    }
+
+    /// One pass over the rows, in blocks small enough to become `columns` numbers a row.
+    pub fn blocks<E: From<Error>>(
+        &self,
+        columns: usize,
+        mut visit: impl FnMut(&[u8], &[Record]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let walk = self.walk(self.options.block_bytes(), self.options.block_rows(columns));
+        self.text.walk::<E>(walk, |buffer, records| {
+            self.options.report(records[0].start.offset, self.end);
+            visit(buffer, records).map(ControlFlow::Continue)
+        })?;
+        self.options.report(self.end, self.end);
+        Ok(())
+    }
+
+    /// The text of some cells of a record.
+    pub fn texts(&self, record: &[u8], columns: &[usize]) -> Vec<String> {
+        let reach = columns.iter().max().map_or(0, |last| last + 1);
+        let cells: Vec<_> = self.dialect.cells(record).take(reach).collect();
+        columns
+            .iter()
+            .map(|&at| cells.get(at).copied().unwrap_or_default().text().into_owned())
+            .collect()
+    }
+}

@@ -1,0 +1,181 @@
+//! The first rows of a table, and the separator that they suggest.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use super::number::{Notation, Value, any_number};
+use super::records::{Cell, Dialect};
+use super::text::{Position, Text, Walk};
+use crate::{Error, Result, limits};
+
+const ROWS: usize = 400;
+const CELLS: usize = 200_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind {
+    Empty,
+    Missing,
+    Number,
+    Text,
+}
+
+pub(crate) struct Row {
+    pub bytes: Vec<u8>,
+    pub start: Position,
+    pub kinds: Vec<Kind>,
+}
+
+impl Row {
+    pub fn kind(&self, column: usize) -> Kind {
+        self.kinds.get(column).copied().unwrap_or(Kind::Empty)
+    }
+
+    pub fn filled(&self) -> usize {
+        self.kinds.iter().filter(|&&kind| kind != Kind::Empty).count()
+    }
+
+    /// How many cells there are up to the last that is not empty.
+    pub fn extent(&self) -> usize {
+        self.kinds.iter().rposition(|&kind| kind != Kind::Empty).map_or(0, |last| last + 1)
+    }
+}
+
+pub(crate) struct Sample {
+    pub dialect: Dialect,
+    pub rows: Vec<Row>,
+}
+
+pub(crate) fn kind(cell: Cell<'_>, notation: &Notation) -> Kind {
+    match notation.value(cell) {
+        _ if cell.bytes.is_empty() => Kind::Empty,
+        Value::Missing => Kind::Missing,
+        Value::Text if any_number(cell.bytes).is_none() => Kind::Text,
+        _ => Kind::Number,
+    }
+}
+
+/// The commonest value, and the largest of those that tie.
+pub(crate) fn mode(values: impl Iterator<Item = usize>) -> usize {
+    let mut counts = BTreeMap::new();
+    values.for_each(|value| *counts.entry(value).or_insert(0) += 1);
+    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(value, _)| value)
+}
+
+impl Sample {
+    pub fn read(
+        text: &Text,
+        dialect: Dialect,
+        from: Position,
+        notation: &Notation,
+    ) -> Result<Self> {
+        let (mut rows, mut cells, mut bytes) = (Vec::new(), 0, 0);
+        let walk = Walk { dialect, from, end: text.input.len(), bytes: 1 << 16, records: 1 };
+        text.walk::<Error>(walk, |buffer, records| {
+            let (record, start) = (&buffer[records[0].text.clone()], records[0].start);
+            if dialect.cells(record).nth(limits::COLUMNS).is_some() {
+                let (place, limit) = (text.place(start.line), limits::COLUMNS);
+                return Err(text
+                    .input
+                    .error(format!("{place} has more than the limit of {limit} columns")));
+            }
+            let kinds: Vec<_> = dialect.cells(record).map(|cell| kind(cell, notation)).collect();
+            (cells, bytes) = (cells + kinds.len(), bytes + record.len());
+            rows.push(Row { bytes: record.to_vec(), start, kinds });
+            let large = cells > CELLS || bytes > 2 << 20;
+            let wide_rows =
+                rows.iter().filter(|row| large && row.bytes.len() * 100 > record.len()).count();
+            let enough = rows.len() >= ROWS || wide_rows >= 6 || bytes > limits::ROW_BYTES;
+            Ok(if enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
+        Ok(Self { dialect, rows })
+    }
+
+    /// Tries each separator, the least likely to be there by chance first.
+    pub fn guess(text: &Text, from: Position, notation: &Notation) -> Result<Self> {
+        let (mut best, mut failure): (Option<(u8, Self)>, _) = (None, None);
+        for separator in *b"\t;|, " {
+            let sample = match Self::read(text, Dialect::new(separator), from, notation) {
+                Ok(sample) => sample,
+                Err(error) => {
+                    failure.get_or_insert(error);
+                    continue;
+                }
+            };
+            let merit = sample.merit();
+            if merit == 4 {
+                return Ok(sample);
+            }
+            // With nothing to divide, commas can only be decimal marks: so prefer any other.
+            if best.as_ref().is_none_or(|(most, _)| merit > *most) {
+                best = Some((merit, sample));
+            }
+        }
+        match (best, failure) {
+            (Some((0, _)) | None, Some(error)) => Err(error),
+            (Some((_, sample)), _) => Ok(sample),
+            (None, None) => unreachable!("each separator gives a sample or an error"),
+        }
+    }
+
+    /// Rows that are surely below any titles and header, and above any footnotes.
+    pub fn body(&self) -> Vec<&Row> {
+        let last = self.rows.iter().rposition(|row| row.kinds.contains(&Kind::Number));
+        let rows = &self.rows[..last.map_or(self.rows.len(), |last| last + 1)];
+        let late = &rows[rows.len() / 2..];
+        let numeric = |row: &&Row| last.is_none() || row.kinds.contains(&Kind::Number);
+        late.iter().filter(numeric).collect()
+    }
+
+    pub fn cells<'a>(&self, row: &'a Row) -> impl Iterator<Item = Cell<'a>> + use<'a> {
+        self.dialect.cells(&row.bytes)
+    }
+
+    /// 4 if the separator cuts the rows evenly into numbers, down to 0 if it doesn't cut them.
+    fn merit(&self) -> u8 {
+        let body = self.body();
+        let width = mode(body.iter().map(|row| row.kinds.len()));
+        let most = |test: &dyn Fn(&Row) -> bool| {
+            body.iter().filter(|row| test(row)).count() * 2 > body.len()
+        };
+        if width < 2 || self.is_one_column_of_decimal_commas(&body) {
+            return 0;
+        }
+        let even = most(&|row| row.kinds.len() == width);
+        let has_numbers = self.rows.iter().filter(|row| row.kinds.contains(&Kind::Number)).count();
+        let numeric = has_numbers * 4 >= self.rows.len().min(40)
+            && most(&|row| row.kinds.contains(&Kind::Number));
+        // Words with spaces between them are one column of labels.
+        let lone_header = self
+            .rows
+            .iter()
+            .all(|row| row.kinds.len() != width || row.kinds.contains(&Kind::Number))
+            && self.rows[0].kinds.len() == 1
+            && most(&|row| row.kinds.contains(&Kind::Text) && row.bytes[0] != b'"')
+            && width == 2;
+        if self.dialect.separator == b' ' && (!numeric || lone_header) {
+            return 0;
+        }
+        let joined = most(&|row| self.cells(row).any(|cell| self.joins_numbers(cell)));
+        match (numeric, joined, even) {
+            (true, false, true) => 4,
+            (true, false, false) | (false, false, true) => 2 + u8::from(numeric),
+            _ => 1,
+        }
+    }
+
+    /// Whether a cell is several numbers with spaces between them.
+    fn joins_numbers(&self, cell: Cell<'_>) -> bool {
+        let words = || cell.bytes.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+        !cell.quoted
+            && words().count() > 1
+            && words().all(|word| any_number(word).is_some())
+            && (self.dialect.separator == b',' || any_number(cell.bytes).is_none())
+    }
+
+    fn is_one_column_of_decimal_commas(&self, body: &[&Row]) -> bool {
+        let is_header = |row: &&Row| row.kinds.contains(&Kind::Text);
+        self.dialect.separator == b','
+            && body.iter().all(|row| any_number(&row.bytes).is_some())
+            && self.rows.iter().rfind(is_header).is_some_and(|header| header.kinds.len() == 1)
+    }
+}

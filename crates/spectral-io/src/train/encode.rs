@@ -1,0 +1,69 @@
+//! Parsed rows to features and responses, in the buffer that they came in.
+
+use super::census::Sieve;
+use super::{Block, Pattern};
+use crate::error::out_of_memory;
+use crate::recipe::Features;
+use crate::{Array, Result};
+
+pub(super) struct Encoder {
+    pub sieve: Sieve,
+    pub features: Features,
+    pub patterns: Vec<Pattern>,
+    /// The length of a parsed row.
+    pub parsed: usize,
+}
+
+impl Encoder {
+    /// Works in place, so that a table in memory is never there twice.
+    pub fn encode(&self, file: &str, mut values: Vec<f64>, rows: usize) -> Result<Block> {
+        let Self { sieve, features, patterns, parsed } = self;
+        let (columns, width, targets) = (features.slots.len(), features.width, sieve.targets.len());
+        let mut y = Vec::with_capacity(rows * targets);
+        let (mut weights, mut groups) = (Vec::new(), Vec::new());
+        let mut present = vec![Vec::new(); if patterns.len() > 1 { patterns.len() } else { 0 }];
+        let mut row = vec![0.0; *parsed];
+        let mut kept = 0;
+        for at in 0..rows {
+            row.copy_from_slice(&values[at * parsed..][..*parsed]);
+            if !sieve.keeps(&row) {
+                continue;
+            }
+            let responses = &row[sieve.targets.clone()];
+            let ordered = patterns
+                .iter()
+                .flat_map(|pattern| &pattern.targets)
+                .map(|&target| responses[target]);
+            y.extend(ordered.map(|value| if value.is_nan() { 0.0 } else { value }));
+            for (present, pattern) in present.iter_mut().zip(patterns) {
+                present.push(!responses[pattern.targets[0]].is_nan());
+            }
+            weights.extend(sieve.weight.map(|slot| row[slot]));
+            groups.extend(sieve.group.map(|slot| row[slot] as u64));
+            let packed = &mut values[kept * columns..][..columns];
+            packed.iter_mut().zip(&features.slots).for_each(|(value, &slot)| *value = row[slot]);
+            kept += 1;
+        }
+        if values.len() < kept * width {
+            let more = kept * width - values.len();
+            values
+                .try_reserve_exact(more)
+                .map_err(|_| out_of_memory(file, (kept * width * 8) as u64))?;
+            values.resize(kept * width, 0.0);
+        }
+        if !features.is_plain() {
+            // Rows grow, so going backwards overwrites only those that are done.
+            for at in (0..kept).rev() {
+                row[..columns].copy_from_slice(&values[at * columns..][..columns]);
+                features.encode(row[..columns].iter().copied(), &mut values[at * width..][..width]);
+            }
+        }
+        Ok(Block {
+            x: Array::from_rows(values, kept, width),
+            y: Array::from_rows(y, kept, targets),
+            weights: sieve.weight.map(|_| Array::from_rows(weights, kept, 1)),
+            groups: sieve.group.map(|_| groups),
+            present,
+        })
+    }
+}
