@@ -99,7 +99,11 @@ impl Error {
         against: &'static str,
         expected: usize,
     ) -> Result<()> {
-        if found == expected { Ok(()) } else { Err(Self::Length { what, found, against, expected }) }
+        if found == expected {
+            Ok(())
+        } else {
+            Err(Self::Length { what, found, against, expected })
+        }
     }
 
     /// Checks that every value of a matrix is finite, and names the first that is not.

@@ -155,7 +155,11 @@ impl<'a> Data<'a> {
 
     /// The index in [`x`](Self::x) of each row in use.
     pub fn indices(&self) -> impl ExactSizeIterator<Item = usize> + '_ {
-        (0..self.len()).map(|at| self.kept.as_ref().map_or(at, |kept| kept[at]))
+        (0..self.len()).map(|position| self.index(position))
+    }
+
+    pub(crate) fn index(&self, position: usize) -> usize {
+        self.kept.as_ref().map_or(position, |kept| kept[position])
     }
 
     /// Checks that the rows in use are finite, and names the first value that is not.

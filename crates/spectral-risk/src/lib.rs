@@ -1,1 +1,7 @@
-//! Exact and estimated risk of spectral filters.
+//! The risk of spectral filters: [`exact`] for a known signal, and an [`estimate`] from data.
+
+pub mod estimate;
+pub mod exact;
+pub mod lanczos;
+
+pub use spectral_core::{self, Error, Mat, MatRef, Result, faer};

@@ -1,0 +1,146 @@
+//! Rows seen in the directions of a decomposition.
+
+use std::ops::Range;
+
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
+
+use super::{Decomposition, Right, wide};
+use crate::linalg::multiply_into;
+use crate::summary::{Chunk, Panel, panel_rows};
+use crate::{Data, Error, Result, Route, Rows};
+
+/// A block of rows in the directions of a decomposition, centred by its means and multiplied by
+/// √w. For the rows that it was made from, the scores are UΣ.
+pub struct Projection {
+    pub(super) scores: Mat<f64>,
+    x: Panel,
+    y: Panel,
+    weights: Vec<f64>,
+}
+
+impl Default for Projection {
+    fn default() -> Self {
+        Self { scores: Mat::new(), x: Panel::default(), y: Panel::default(), weights: Vec::new() }
+    }
+}
+
+impl Projection {
+    /// XV: one row for each of the block's, and one column a direction.
+    pub fn scores(&self) -> &Mat<f64> {
+        &self.scores
+    }
+
+    /// The scores, for work in place.
+    pub fn scores_mut(&mut self) -> &mut Mat<f64> {
+        &mut self.scores
+    }
+
+    /// Y, one column a target.
+    pub fn responses(&self) -> MatRef<'_, f64> {
+        self.y.view()
+    }
+
+    /// The weight of each row.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+}
+
+impl Decomposition<'_> {
+    /// Replays the rows that were decomposed, as projected blocks. `work` runs on all threads,
+    /// each with a `Scratch` to reuse, and `collect` gets its results in the order of the rows.
+    pub fn replay<Scratch: Default, T: Send>(
+        &self,
+        rows: &dyn Rows,
+        work: impl Fn(&mut Scratch, &mut Projection) -> T + Sync,
+        mut collect: impl FnMut(T),
+    ) -> Result<()> {
+        let mut seen = 0;
+        let step = panel_rows(self.spectrum.rank());
+        rows.scan(&mut |block| {
+            self.check_block(block)?;
+            let first = seen;
+            seen += block.len();
+            if seen > self.rows() {
+                return Error::check_length("rows", seen, "were decomposed", self.rows());
+            }
+            // An even number of equal pieces shares out well between threads.
+            let pieces = block.len().div_ceil(step);
+            let pieces = if pieces > 1 { pieces.next_multiple_of(2) } else { pieces };
+            let edge = |piece: usize| piece * block.len() / pieces;
+            let results: Vec<_> = (0..pieces)
+                .into_par_iter()
+                .map_init(<(Scratch, Projection)>::default, |(scratch, projection), piece| {
+                    self.project(block, edge(piece)..edge(piece + 1), Some(first), projection);
+                    work(scratch, projection)
+                })
+                .collect();
+            results.into_iter().for_each(&mut collect);
+            Ok(())
+        })?;
+        Error::check_length("rows", seen, "were decomposed", self.rows())
+    }
+
+    /// U, one column a direction, given the rows that were decomposed.
+    pub fn left_vectors(&self, rows: &dyn Rows) -> Result<Mat<f64>> {
+        let sigma = self.spectrum.singular_values();
+        let (mut u, mut filled) = (Mat::zeros(self.rows(), sigma.len()), 0);
+        let scale = |(): &mut (), block: &mut Projection| {
+            Mat::from_fn(block.weights.len(), sigma.len(), |i, j| block.scores[(i, j)] / sigma[j])
+        };
+        self.replay(rows, scale, |block| {
+            u.as_mut().subrows_mut(filled, block.nrows()).copy_from(&block);
+            filled += block.nrows();
+        })?;
+        Ok(u)
+    }
+
+    /// About how far from orthonormal the U of [`replay`](Self::replay) is.
+    pub fn precision(&self) -> f64 {
+        let (smallest, largest) = self.spectrum.range();
+        let growth = match (&self.left, self.route) {
+            (Some(_), Route::Qr) => 1.0,
+            (None, Route::Qr) => (largest / smallest).sqrt(),
+            (_, Route::Gram) => {
+                (largest / smallest).min(super::GRAM_CONDITION).max((largest / smallest).sqrt())
+            }
+        };
+        f64::EPSILON * (growth + self.spectrum.rank() as f64)
+    }
+
+    pub(super) fn check_block(&self, block: &Data<'_>) -> Result<()> {
+        let targets = block.y().ncols().saturating_sub(self.frame.first_target).min(self.targets());
+        self.check_columns(block.x().ncols(), targets)
+    }
+
+    /// Projects some rows of a block. `first` is the block's place among the rows that were
+    /// decomposed, if it is one of theirs.
+    pub(super) fn project(
+        &self,
+        block: &Data<'_>,
+        positions: Range<usize>,
+        first: Option<usize>,
+        out: &mut Projection,
+    ) {
+        let (frame, sigma) = (&self.frame, self.spectrum.singular_values());
+        let chunk = Chunk::new(block, positions.clone());
+        match (&self.left, first, &self.right) {
+            (Some(u), Some(first), _) => {
+                let u = u.subrows(first + positions.start, positions.len());
+                out.scores = Mat::from_fn(u.nrows(), u.ncols(), |i, j| u[(i, j)] * sigma[j]);
+            }
+            (.., Right::Implicit(data)) => {
+                out.scores = wide::project(self, data, block.x(), &chunk)
+            }
+            (.., Right::Explicit(basis)) => {
+                frame.x.centre(block.x(), 0..self.features(), &chunk, &mut out.x);
+                out.scores.resize_with(positions.len(), sigma.len(), |_, _| 0.0);
+                multiply_into(out.scores.as_mut(), out.x.view(), basis.as_ref());
+            }
+        }
+        let y = block.y().subcols(frame.first_target, self.targets());
+        frame.y.centre(y, 0..self.targets(), &chunk, &mut out.y);
+        out.weights = chunk.weights;
+    }
+}

@@ -1,0 +1,152 @@
+//! Any number of rows, reduced to a size that doesn't depend on that number.
+
+mod factor;
+pub(crate) mod householder;
+mod moments;
+mod panel;
+
+use std::ops::Range;
+
+pub(crate) use factor::Factor;
+pub(crate) use moments::{Chunk, Moments};
+pub(crate) use panel::{Panel, panel_rows};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::linalg::column;
+use crate::{Data, Error, Result, Route};
+
+/// All that a fit needs of its rows: their weight, means and column sizes, a square factor of X,
+/// and Y projected on it. It takes p(p + targets) numbers for p features.
+///
+/// Summaries of disjoint rows merge into the summary of their union, so folds, streams and
+/// workers all use this one type. [`Method`](crate::Method) makes and decomposes them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+pub struct Summary {
+    pub(crate) centred: bool,
+    pub(crate) rows: usize,
+    pub(crate) x: Moments,
+    pub(crate) y: Moments,
+    pub(crate) factor: Factor,
+}
+
+impl Summary {
+    pub(crate) fn empty(features: usize, targets: usize, centred: bool, route: Route) -> Self {
+        let (x, y) = (Moments::empty(features), Moments::empty(targets));
+        Self { centred, rows: 0, x, y, factor: Factor::empty(features, targets, route) }
+    }
+
+    /// The number of rows of positive weight.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Their total weight.
+    pub fn weight(&self) -> f64 {
+        self.x.weight
+    }
+
+    /// The number of columns of X.
+    pub fn features(&self) -> usize {
+        self.x.len()
+    }
+
+    /// The number of columns of Y.
+    pub fn targets(&self) -> usize {
+        self.y.len()
+    }
+
+    /// The route by which the rows were reduced.
+    pub fn route(&self) -> Route {
+        self.factor.route
+    }
+
+    /// Takes in more rows, on all threads. After an error the summary holds only some of them.
+    pub fn absorb(&mut self, data: &Data<'_>) -> Result<()> {
+        self.check_columns(data.x().ncols(), data.y().ncols())?;
+        // Each lane has a factor of its own, so together they take at most an eighth of the data's
+        // size. Their number doesn't depend on the threads, and so neither does the result.
+        let rows_a_lane = (8 * self.features()).max(2 * panel_rows(self.features()));
+        self.absorb_lanes(data, 0..data.len(), (data.len() / rows_a_lane).min(64))
+    }
+
+    fn absorb_lanes(
+        &mut self,
+        data: &Data<'_>,
+        positions: Range<usize>,
+        lanes: usize,
+    ) -> Result<()> {
+        if lanes >= 2 {
+            let middle = positions.start.midpoint(positions.end);
+            let mut other =
+                Self::empty(self.features(), self.targets(), self.centred, self.route());
+            let (first, second) = rayon::join(
+                || self.absorb_lanes(data, positions.start..middle, lanes / 2),
+                || other.absorb_lanes(data, middle..positions.end, lanes / 2),
+            );
+            return first.and(second).and_then(|()| self.merge(&other));
+        }
+        let (mut x, mut y) = (Panel::default(), Panel::default());
+        // One row of each panel is left for the bridge between means.
+        let step = panel_rows(self.features()) - 1;
+        for start in positions.clone().step_by(step) {
+            let chunk = Chunk::new(data, start..positions.end.min(start + step));
+            let x_moments = Moments::measure(data.x(), &chunk, self.centred, &mut x);
+            let y_moments = Moments::measure(data.y(), &chunk, self.centred, &mut y);
+            if !(x_moments.is_finite() && y_moments.is_finite()) {
+                data.check_finite()?;
+                x_moments.check_magnitude("X")?;
+                y_moments.check_magnitude("y")?;
+            }
+            x.push(&self.x.merge(&x_moments));
+            y.push(&self.y.merge(&y_moments));
+            self.factor.absorb(x.view(), y.view());
+            self.rows += chunk.rows.len();
+        }
+        Ok(())
+    }
+
+    /// Takes in the summary of other rows, made with the same route and centring.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        self.check_columns(other.features(), other.targets())?;
+        if (self.centred, self.route()) != (other.centred, other.route()) {
+            let expected = "made with the same route and centring";
+            return Err(Error::setting("the other summary", "of another kind", expected));
+        }
+        if self.rows == 0 {
+            self.clone_from(other);
+        } else if other.rows > 0 {
+            let (x, y) = (self.x.merge(&other.x), self.y.merge(&other.y));
+            self.factor.merge(&other.factor);
+            self.factor.absorb(column(&x).transpose(), column(&y).transpose());
+            self.rows += other.rows;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_columns(&self, features: usize, targets: usize) -> Result<()> {
+        Error::check_length("features", features, "in the summary", self.features())?;
+        Error::check_length("targets", targets, "in the summary", self.targets())
+    }
+}
+
+impl Serialize for Summary {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Summary {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let summary = Self::deserialize(deserializer)?;
+        let whole =
+            |part: &Moments| part.offset.len() == part.len() && part.squares.len() == part.len();
+        if whole(&summary.x)
+            && whole(&summary.y)
+            && summary.factor.has_shape(summary.features(), summary.targets())
+        {
+            return Ok(summary);
+        }
+        Err(serde::de::Error::custom("the parts of the summary disagree in size"))
+    }
+}

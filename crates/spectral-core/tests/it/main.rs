@@ -1,0 +1,7 @@
+//! The crate against literal solves and loops.
+
+mod decomposition;
+mod filters;
+mod literal;
+mod specs;
+mod summaries;

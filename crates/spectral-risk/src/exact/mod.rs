@@ -1,0 +1,1 @@
+//! Risk for a known signal.

@@ -1,0 +1,1 @@
+//! The Wiener filter from products with X and Xᵀ alone.
