@@ -159,6 +159,13 @@ pub(crate) struct Reader {
 
 impl Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // A positional read needs no lock, so threads can share the file.
+        #[cfg(unix)]
+        if let Some(file) = self.input.file() {
+            let read = std::os::unix::fs::FileExt::read_at(file, buffer, self.position)?;
+            self.position += read as u64;
+            return Ok(read);
+        }
         let mut stored = self.input.stored.lock().unwrap_or_else(PoisonError::into_inner);
         stored.seek(SeekFrom::Start(self.position))?;
         let read = stored.read(buffer)?;

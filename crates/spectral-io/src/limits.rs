@@ -18,6 +18,8 @@ pub const WORKBOOK_RATIO: u64 = 200;
 pub const SHEET_CELLS: u64 = 100_000_000;
 /// Cells of a Parquet file for each of its bytes, once there are over ten million.
 pub const PARQUET_CELLS_PER_BYTE: u64 = 1000;
+/// Bytes that one page of a Parquet file unpacks to.
+pub const PARQUET_PAGE_BYTES: usize = 256 << 20;
 /// Rows, and columns, of a Matrix Market file.
 pub const SPARSE_SIDE: usize = 50_000_000;
 /// Bytes in a model file.

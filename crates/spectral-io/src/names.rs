@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::{list, quote};
 
 /// Column names, all different. Errors are messages that lack only the file's name.
@@ -28,7 +30,7 @@ pub(crate) fn fold(name: &str) -> String {
         Ok(value) if value.abs() < 1e15 && (value == 0.0 || value.abs() > 1e-15) => {
             value.to_string()
         }
-        _ => name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase(),
+        _ => name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfkc().collect(),
     }
 }
 

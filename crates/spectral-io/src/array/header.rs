@@ -132,10 +132,10 @@ impl Header {
             (rows as u64).saturating_mul(columns as u64).saturating_mul(element.size as u64);
         let held = input.len() - offset;
         if needed > held {
-            let claim = format!("claims {rows} × {columns} values, which take {needed} bytes");
-            return Err(
-                input.error(format!("{claim}, but holds {held}; it is cut short or damaged"))
-            );
+            let claim = format!("claims {rows} × {columns} values");
+            return Err(input.error(format!(
+                "{claim}, but holds only {held} bytes; it is cut short or damaged"
+            )));
         }
         if rows == 0 || columns == 0 {
             return Err(

@@ -97,7 +97,7 @@ impl NpyFile {
     }
 
     /// Reads a one-dimensional array of this length as one row.
-    pub fn as_row_of(mut self, columns: usize) -> Self {
+    pub fn or_one_row_of(mut self, columns: usize) -> Self {
         if self.header.one_dimensional && self.header.rows == columns {
             (self.header.rows, self.header.columns) = (1, columns);
         }

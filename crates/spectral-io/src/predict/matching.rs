@@ -31,7 +31,7 @@ fn by_position(recipe: &Recipe, width: usize) -> Option<Places> {
 
 pub(super) fn array(file: NpyFile, recipe: &Recipe) -> Result<NpyFile> {
     let features = recipe.features();
-    let file = file.as_row_of(features);
+    let file = file.or_one_row_of(features);
     let width = file.columns();
     if width == features {
         return Ok(file);

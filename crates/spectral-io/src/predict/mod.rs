@@ -23,7 +23,7 @@ pub struct Predictors {
 
 enum Source {
     Table(Box<TableSource>),
-    Array(NpyFile, ReadOptions),
+    Array(Box<(NpyFile, ReadOptions)>),
 }
 
 /// Consecutive rows of the input, every one of them, whether or not it can be predicted.
@@ -77,10 +77,10 @@ impl Predictors {
                 Err(input.error("is an array, so it has no named columns to carry through"))
             }
             Format::Array => Ok(Self {
-                source: Source::Array(
+                source: Source::Array(Box::new((
                     matching::array(NpyFile::open(input)?, recipe)?,
                     options.clone(),
-                ),
+                ))),
                 carried: Vec::new(),
                 has_target: Vec::new(),
                 remarks,
@@ -123,7 +123,7 @@ impl Predictors {
     ) -> Result<Tally, E> {
         let (file, options) = match &self.source {
             Source::Table(source) => return source.scan(&mut visit),
-            Source::Array(file, options) => (file, options),
+            Source::Array(source) => &**source,
         };
         let (total, step, bytes) =
             (file.rows(), options.block_rows(file.columns() + 4), file.input.len());

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::Table;
 use super::layout::{Body, Layout};
-use super::number::Notation;
+use super::number::{Notation, composed};
 use super::records::{Dialect, line_ends};
 use super::sample::{Kind, Row, Sample, kind};
 use super::text::{Position, Text};
@@ -278,7 +278,7 @@ fn header_names(
         .strip_prefix(b"# ")
         .filter(|rest| sample.dialect.cells(rest).count() >= body.extent);
     let cells = sample.dialect.cells(commented.unwrap_or(&header.bytes));
-    let mut names: Vec<String> = cells.map(|cell| cell.text().into_owned()).collect();
+    let mut names: Vec<String> = cells.map(|cell| composed(cell.text()).into_owned()).collect();
     if names.len() >= body.extent {
         return Ok(names);
     }

@@ -124,7 +124,11 @@ impl<'a> Body<'a> {
     }
 
     fn holds(&self, row: &Row, expected: &[String]) -> bool {
-        if expected.is_empty() || row.filled() < expected.len() || row.filled() * 2 <= self.filled {
+        if expected.is_empty()
+            || row.filled() < expected.len()
+            || row.filled() * 2 <= self.filled
+            || row.extent() > self.cells
+        {
             return false;
         }
         let cells: HashSet<String> =
@@ -173,10 +177,13 @@ impl<'a> Body<'a> {
 
     /// Whether a row under the header holds units or a rule, and so nothing that could be data.
     fn is_second_header(&self, row: &Row) -> bool {
-        let words = self.count(row, Kind::Text);
+        let cells: Vec<_> = self.sample.cells(row).collect();
+        let wordy = self.numeric.iter().filter(|&&column| row.kind(column) == Kind::Text);
+        // One word all along the row, such as "ND", is stray text in a row of data.
+        let words: HashSet<_> = wordy.map(|&column| cells[column].bytes).collect();
         self.count(row, Kind::Number) + self.count(row, Kind::Missing) == 0
             && !self.has_measurements(row)
-            && (words > 1 || (words == 1 && self.is_units(row)))
+            && (words.len() > 1 || (words.len() == 1 && self.is_units(row)))
     }
 
     /// Whether a first row of numbers is wavelengths, years, or pandas' `0,1,2`.

@@ -1,6 +1,7 @@
 //! Tables. Workbooks and Parquet are first rewritten as text, so one set of rules reads them all.
 
 mod decimal;
+mod encoding;
 mod header;
 mod layout;
 pub(crate) mod number;
@@ -119,7 +120,8 @@ impl Table {
     }
 
     fn walk(&self, bytes: usize, records: usize) -> Walk {
-        Walk { dialect: self.dialect, from: self.from, end: self.end, bytes, records }
+        let blank_rows = self.width() == 1;
+        Walk { dialect: self.dialect, from: self.from, end: self.end, bytes, records, blank_rows }
     }
 
     /// One pass over the rows, in blocks small enough to become `columns` numbers a row.

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::io::Write;
 
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
 use super::records::Cell;
 
 const MISSING: [&str; 16] = [
@@ -58,9 +60,13 @@ impl Notation {
     }
 
     #[inline]
-    pub fn number(&self, value: f64, spelling: Spelling) -> Value {
+    pub fn is_missing(&self, value: f64) -> bool {
+        !self.numeric_codes.is_empty() && self.numeric_codes.contains(&value)
+    }
+
+    fn number(&self, value: f64, spelling: Spelling) -> Value {
         match value {
-            _ if value.is_nan() || self.numeric_codes.contains(&value) => Value::Missing,
+            _ if value.is_nan() || self.is_missing(value) => Value::Missing,
             _ if value.is_infinite() => Value::Infinite,
             _ => Value::Number(value, spelling),
         }
@@ -107,9 +113,14 @@ impl Notation {
             None if is_one_of(cell.bytes, &["true", "false"]) => {
                 (cell.text().to_uppercase().into(), false)
             }
-            None => (cell.text(), false),
+            None => (composed(cell.text()), false),
         })
     }
+}
+
+/// An accent may be saved as part of its letter or after it, as macOS does.
+pub(crate) fn composed(text: Cow<'_, str>) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() }
 }
 
 fn is_one_of(bytes: &[u8], words: &[&str]) -> bool {

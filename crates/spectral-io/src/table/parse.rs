@@ -11,7 +11,7 @@ use crate::error::{count, quote};
 use crate::{Error, Result, limits};
 
 /// A block is cut into this many tasks, whatever the number of threads.
-const TASKS: usize = 8;
+const TASKS: usize = 16;
 
 /// How a column's cells are read. A missing cell becomes NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,14 +27,17 @@ pub(crate) enum Reading {
 pub(crate) struct Plan {
     pub columns: Vec<(usize, Reading)>,
     /// For each column of the table, its place in `columns`.
-    slots: Vec<Option<usize>>,
+    slots: Vec<Option<(usize, Reading)>>,
 }
 
 impl Plan {
     /// No column may be given twice.
     pub fn new(table: &Table, columns: Vec<(usize, Reading)>) -> Self {
         let mut slots = vec![None; table.width()];
-        columns.iter().enumerate().for_each(|(slot, &(column, _))| slots[column] = Some(slot));
+        columns
+            .iter()
+            .enumerate()
+            .for_each(|(slot, &(column, reading))| slots[column] = Some((slot, reading)));
         Self { columns, slots }
     }
 }
@@ -120,7 +123,7 @@ impl Table {
     ) -> Result<()> {
         let width = plan.columns.len();
         // A task's profiles must not outweigh its rows.
-        let rows = records.len().div_ceil(TASKS).max(8);
+        let rows = records.len().div_ceil(TASKS).max(2);
         let tasks = records.par_chunks(rows).zip(values.par_chunks_mut(rows * width.max(1)));
         let parts: Vec<Result<Vec<Profile>>> = tasks
             .map(|(records, values)| {
@@ -155,15 +158,12 @@ impl Table {
         let plain = notation.reads_plain();
         let mut cells = self.dialect.cells(record);
         for (column, &slot) in plan.slots.iter().enumerate() {
-            let slot = slot.map(|slot| (slot, plan.columns[slot].1));
             if let (true, Some((slot, Reading::Number))) = (plain, slot)
                 && let Some(value) = cells.plain_number()
             {
-                row[slot] = profiles[slot].add(
-                    notation.number(value, Spelling::Plain),
-                    Cell::default(),
-                    line,
-                );
+                let missing = notation.is_missing(value);
+                profiles[slot].numbers += usize::from(!missing);
+                row[slot] = if missing { f64::NAN } else { value };
                 continue;
             }
             let cell = match cells.next() {

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::number::{Notation, Value, any_number};
 use super::records::{Cell, Dialect};
-use super::text::{Position, Text, Walk};
+use super::text::{Position, Record, Text, Walk};
 use crate::{Error, Result, limits};
 
 const ROWS: usize = 400;
@@ -69,23 +69,36 @@ impl Sample {
         notation: &Notation,
     ) -> Result<Self> {
         let (mut rows, mut cells, mut bytes) = (Vec::new(), 0, 0);
-        let walk = Walk { dialect, from, end: text.input.len(), bytes: 1 << 16, records: 1 };
+        let walk = Walk {
+            dialect,
+            from,
+            end: text.input.len(),
+            bytes: 1 << 16,
+            records: ROWS,
+            blank_rows: false,
+        };
         text.walk::<Error>(walk, |buffer, records| {
-            let (record, start) = (&buffer[records[0].text.clone()], records[0].start);
-            if dialect.cells(record).nth(limits::COLUMNS).is_some() {
-                let (place, limit) = (text.place(start.line), limits::COLUMNS);
-                return Err(text
-                    .input
-                    .error(format!("{place} has more than the limit of {limit} columns")));
+            for Record { text: range, start, .. } in records {
+                let (record, start) = (&buffer[range.clone()], *start);
+                if dialect.cells(record).nth(limits::COLUMNS).is_some() {
+                    let (place, limit) = (text.place(start.line), limits::COLUMNS);
+                    return Err(text
+                        .input
+                        .error(format!("{place} has more than the limit of {limit} columns")));
+                }
+                let kinds: Vec<_> =
+                    dialect.cells(record).map(|cell| kind(cell, notation)).collect();
+                (cells, bytes) = (cells + kinds.len(), bytes + record.len());
+                rows.push(Row { bytes: record.to_vec(), start, kinds });
+                let large = cells > CELLS || bytes > 2 << 20;
+                let wide_rows =
+                    rows.iter().filter(|row| large && row.bytes.len() * 100 > record.len()).count();
+                let enough = rows.len() >= ROWS || wide_rows >= 6 || bytes > limits::ROW_BYTES;
+                if enough {
+                    return Ok(ControlFlow::Break(()));
+                }
             }
-            let kinds: Vec<_> = dialect.cells(record).map(|cell| kind(cell, notation)).collect();
-            (cells, bytes) = (cells + kinds.len(), bytes + record.len());
-            rows.push(Row { bytes: record.to_vec(), start, kinds });
-            let large = cells > CELLS || bytes > 2 << 20;
-            let wide_rows =
-                rows.iter().filter(|row| large && row.bytes.len() * 100 > record.len()).count();
-            let enough = rows.len() >= ROWS || wide_rows >= 6 || bytes > limits::ROW_BYTES;
-            Ok(if enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+            Ok(ControlFlow::Continue(()))
         })?;
         Ok(Self { dialect, rows })
     }
@@ -102,7 +115,7 @@ impl Sample {
                 }
             };
             let merit = sample.merit();
-            if merit == 4 {
+            if merit == 5 {
                 return Ok(sample);
             }
             // With nothing to divide, commas can only be decimal marks: so prefer any other.
@@ -130,7 +143,8 @@ impl Sample {
         self.dialect.cells(&row.bytes)
     }
 
-    /// 4 if the separator cuts the rows evenly into numbers, down to 0 if it doesn't cut them.
+    /// 5 if the separator cuts the header and the rows evenly into numbers, down to 0 if it
+    /// doesn't cut them at all.
     fn merit(&self) -> u8 {
         let body = self.body();
         let width = mode(body.iter().map(|row| row.kinds.len()));
@@ -156,8 +170,13 @@ impl Sample {
             return 0;
         }
         let joined = most(&|row| self.cells(row).any(|cell| self.joins_numbers(cell)));
+        let is_header = |row: &Row| {
+            (width.max(3) - 1..=width).contains(&row.kinds.len())
+                && !row.kinds.contains(&Kind::Number)
+        };
+        let headed = self.rows[0].kinds.len() == width || self.rows.iter().any(is_header);
         match (numeric, joined, even) {
-            (true, false, true) => 4,
+            (true, false, true) => 4 + u8::from(headed),
             (true, false, false) | (false, false, true) => 2 + u8::from(numeric),
             _ => 1,
         }

@@ -2,13 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
-use super::records::{Dialect, line_ends};
-use crate::error::{Remarks, quote, size};
-use crate::{Error, Input, ReadOptions, Result, limits};
+use super::records::Dialect;
+use crate::{Error, Input, Result, limits};
 
 /// Valid UTF-8.
 pub(crate) struct Text {
@@ -43,54 +38,11 @@ pub(crate) struct Walk {
     pub end: u64,
     pub bytes: usize,
     pub records: usize,
+    /// Whether a blank line is a row, as it is in a table of one column.
+    pub blank_rows: bool,
 }
 
 impl Text {
-    pub fn decode(input: &Input, options: &ReadOptions, remarks: &mut Remarks) -> Result<Self> {
-        let head = input.head(4096)?;
-        let given = options.encoding.as_ref().map(|label| {
-            let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-            known(label)
-                .or_else(|| known(&label.replace("-sig", "").replace("latin-", "latin")))
-                .ok_or_else(|| {
-                    input.error(format!(
-                        "--encoding {} is unknown; try utf-8, utf-16le or windows-1252",
-                        quote(label)
-                    ))
-                })
-        });
-        let known = Encoding::for_bom(&head).map(|found| found.0).or(given.transpose()?);
-        if known.is_none() {
-            refuse_binary(input, &head)?;
-        }
-        let encoding = match known {
-            Some(encoding) if encoding != UTF_8 => encoding,
-            _ => match survey(input)? {
-                (lines, None) => return Ok(Self { input: input.clone(), lines, typed: false }),
-                (line, Some(_)) if known.is_some() => {
-                    return Err(
-                        input.error(format!("line {line} is not UTF-8; give the right --encoding"))
-                    );
-                }
-                (_, Some(offset)) => {
-                    let encoding = detect(input, offset)?;
-                    remarks.note(format!(
-                        "read the text as {} (--encoding changes this)",
-                        encoding.name()
-                    ));
-                    encoding
-                }
-            },
-        };
-        let decoder =
-            DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(input.reader(0));
-        Self::converted(Input::from_reader(input.name(), decoder)?, false)
-    }
-
-    pub fn converted(input: Input, typed: bool) -> Result<Self> {
-        Ok(Self { lines: survey(&input)?.0, input, typed })
-    }
-
     /// "line 3", or "row 3" where the file has no lines.
     pub fn place(&self, line: usize) -> String {
         format!("{} {line}", if self.typed { "row" } else { "line" })
@@ -102,93 +54,85 @@ impl Text {
         walk: Walk,
         mut visit: impl FnMut(&[u8], &[Record]) -> Result<ControlFlow<()>, E>,
     ) -> Result<(), E> {
-        let Walk { dialect, from: mut position, end, mut bytes, .. } = walk;
-        let (mut buffer, mut records, mut row) = (Vec::new(), Vec::new(), 0);
-        while position.offset < end {
-            let whole = end - position.offset <= bytes as u64;
-            buffer.resize(if whole { (end - position.offset) as usize } else { bytes }, 0);
-            self.input.read_at(position.offset, &mut buffer)?;
-            let mut at = 0;
-            loop {
-                let span =
-                    (at < buffer.len()).then(|| dialect.record(&buffer, at, whole)).flatten();
-                if (span.is_none() || records.len() == walk.records) && !records.is_empty() {
-                    if visit(&buffer, &records)?.is_break() {
-                        return Ok(());
-                    }
-                    records.clear();
-                }
-                let Some(span) = span else { break };
-                let record = &buffer[span.text.clone()];
-                if !dialect.is_empty(record) {
-                    records.push(Record { text: span.text, start: position, row });
-                }
-                row += usize::from(record.iter().any(|&byte| byte != b' '));
-                position.offset += (span.next - at) as u64;
-                position.line += if self.typed { 1 } else { span.lines };
-                at = span.next;
+        let mut cursor =
+            Cursor { text: self, walk, position: walk.from, row: 0, bytes: walk.bytes };
+        let (mut block, mut next) = (Block::default(), Block::default());
+        cursor.fill(&mut block)?;
+        while !block.records.is_empty() {
+            let mut filled = Ok(());
+            // The next block is read and split while this one is parsed.
+            let flow = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| filled = cursor.fill(&mut next));
+                visit(&block.buffer, &block.records)
+            });
+            if flow?.is_break() {
+                break;
             }
-            if at == 0 {
-                let place = self.place(position.line);
-                if whole {
-                    return Err(self
-                        .input
-                        .error(format!("a quote on {place} is never closed"))
-                        .into());
-                }
-                if bytes >= limits::ROW_BYTES {
-                    let limit = size(limits::ROW_BYTES as u64);
-                    let message = format!(
-                        "{place} is longer than the limit of {limit}, or has a quote that is not closed"
-                    );
-                    return Err(self.input.error(message).into());
-                }
-                bytes = (bytes * 4).min(limits::ROW_BYTES);
-            }
+            filled?;
+            std::mem::swap(&mut block, &mut next);
         }
         Ok(())
     }
 }
 
-fn refuse_binary(input: &Input, head: &[u8]) -> Result<()> {
-    Err(input.error(match head {
-        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] => {
-            "is compressed; unpack it, or pipe it in and give - as the file"
-        }
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            "is an old .xls workbook, or has a password; save it as .xlsx or CSV"
-        }
-        _ if head.contains(&0) => {
-            "is not a text table; if it is UTF-16, give --encoding utf-16le or utf-16be"
-        }
-        _ => return Ok(()),
-    }))
+#[derive(Default)]
+struct Block {
+    buffer: Vec<u8>,
+    records: Vec<Record>,
 }
 
-/// Counts lines up to the first byte that is not UTF-8, and gives that byte's offset.
-fn survey(input: &Input) -> Result<(usize, Option<u64>)> {
-    let mut buffer = vec![0; input.len().min(1 << 18) as usize];
-    let (mut offset, mut lines, mut after_return) = (0, 1, false);
-    while offset < input.len() {
-        let len = (input.len() - offset).min(buffer.len() as u64) as usize;
-        input.read_at(offset, &mut buffer[..len])?;
-        let valid = Encoding::utf8_valid_up_to(&buffer[..len]);
-        lines += line_ends(&buffer[..valid]);
-        lines -= usize::from(after_return && buffer[0] == b'\n');
-        if valid == 0 {
-            return Ok((lines, Some(offset)));
+struct Cursor<'a> {
+    text: &'a Text,
+    walk: Walk,
+    position: Position,
+    row: usize,
+    /// How much to read next.
+    bytes: usize,
+}
+
+impl Cursor<'_> {
+    /// Reads the next records. There are none only at the end.
+    fn fill(&mut self, Block { buffer, records }: &mut Block) -> Result<()> {
+        let Self { text, walk, position, row, bytes } = self;
+        records.clear();
+        while records.is_empty() && position.offset < walk.end {
+            let len = (walk.end - position.offset).min(*bytes as u64) as usize;
+            let whole = position.offset + len as u64 == walk.end;
+            if buffer.len() < len {
+                buffer.resize(len, 0);
+            }
+            let buffer = &mut buffer[..len];
+            text.input.read_at(position.offset, buffer)?;
+            let mut at = 0;
+            while at < len && records.len() < walk.records {
+                let Some(span) = walk.dialect.record(buffer, at, whole) else { break };
+                let record = &buffer[span.text.clone()];
+                if !walk.dialect.is_empty(record) {
+                    records.push(Record { text: span.text, start: *position, row: *row });
+                }
+                *row += usize::from(walk.blank_rows || record.iter().any(|&byte| byte != b' '));
+                position.offset += (span.next - at) as u64;
+                position.line += if text.typed { 1 } else { span.lines };
+                at = span.next;
+            }
+            if at == 0 && (whole || *bytes >= limits::ROW_BYTES) {
+                let (place, limit) = (text.place(position.line), limits::ROW_BYTES >> 20);
+                return Err(text.input.error(match whole {
+                    true => format!("a quote on {place} is never closed"),
+                    false => {
+                        format!("{place} is over the limit of {limit} MB, or has an unclosed quote")
+                    }
+                }));
+            }
+            // What is left over is read again, so ask for little more than was used.
+            *bytes = match at {
+                0 => (*bytes * 4).min(limits::ROW_BYTES),
+                _ if records.len() == walk.records => {
+                    (at + at / 16 + 256).min(walk.bytes.max(*bytes))
+                }
+                _ => (*bytes * 2).min(walk.bytes.max(*bytes)),
+            };
         }
-        after_return = buffer[valid - 1] == b'\r';
-        offset += valid as u64;
+        Ok(())
     }
-    Ok((lines, None))
-}
-
-fn detect(input: &Input, first_odd_byte: u64) -> Result<&'static Encoding> {
-    let start = first_odd_byte.saturating_sub(1024);
-    let mut sample = vec![0; (input.len() - start).min(1 << 18) as usize];
-    input.read_at(start, &mut sample)?;
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&sample, start + sample.len() as u64 == input.len());
-    Ok(detector.guess(None, Utf8Detection::Deny))
 }

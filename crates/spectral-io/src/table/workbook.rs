@@ -59,7 +59,7 @@ pub(super) fn open(
         )?
     } else {
         sheets.sort_by_key(|sheet| sheet.visible != SheetVisible::Visible);
-        let mut best: Option<(u8, &str, Result<(Table, Remarks)>)> = None;
+        let mut best: Option<(u8, &str, _)> = None;
         for sheet in sheets.iter().take(20) {
             let result = read(&sheet.name);
             let merit = match &result {

@@ -83,7 +83,7 @@ impl Training {
             + usize::from(shape.grouped);
         let files = Files { x, y, weights, groups, width, options: options.clone() };
         let store = match options.fits(rows, width) {
-            true => Store::Memory(files.block(files.x.whole()?, files.y.whole()?, 0..rows)?),
+            true => Store::Memory(files.block(files.x.whole()?, files.y.whole()?, 0..rows)?.into()),
             false => Store::Stream(Box::new(files)),
         };
         Ok(Self {

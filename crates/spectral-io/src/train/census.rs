@@ -30,8 +30,13 @@ impl Sieve {
 
     /// The missing cells that cost a row its place.
     fn gaps<'a>(&'a self, row: &'a [f64]) -> impl Iterator<Item = usize> + 'a {
-        let features =
-            if self.missing == Some(Missing::Mean) { &[] } else { self.features.as_slice() };
+        // Most rows are complete, and a test with no branches shows that soonest.
+        let complete = !row.iter().fold(false, |gap, value| gap | value.is_nan());
+        let features = if complete || self.missing == Some(Missing::Mean) {
+            &[]
+        } else {
+            self.features.as_slice()
+        };
         features
             .iter()
             .chain(&self.weight)
@@ -48,18 +53,16 @@ impl Sieve {
 /// One column over the kept rows.
 #[derive(Clone, Default)]
 pub(super) struct Tally {
-    pub present: usize,
-    pub sum: f64,
+    absent: usize,
     /// How often each label's code appears.
     pub labels: HashMap<u64, usize>,
     /// Rows that were dropped with a gap here.
     cost: usize,
     /// A hash of the rows in which it is missing.
     gaps: u64,
-    /// One of `CODES`, how often it appears, and the lowest other value or 0.
+    /// One of `CODES`, and how often it appears.
     code: f64,
     codes: usize,
-    lowest: f64,
 }
 
 pub(super) struct Census<'a> {
@@ -67,6 +70,11 @@ pub(super) struct Census<'a> {
     plan: &'a Plan,
     sieve: &'a Sieve,
     pub tallies: Vec<Tally>,
+    pub sums: Vec<f64>,
+    /// Each column's lowest value that is not one of `CODES`, or 0.
+    lowest: Vec<f64>,
+    /// The features that are categories.
+    labelled: Vec<usize>,
     pub kept: usize,
     no_response: usize,
     incomplete: usize,
@@ -76,12 +84,16 @@ pub(super) struct Census<'a> {
 
 impl<'a> Census<'a> {
     pub fn new(table: &'a Table, plan: &'a Plan, sieve: &'a Sieve) -> Self {
-        let tallies = vec![Tally::default(); plan.columns.len()];
+        let width = plan.columns.len();
+        let is_labelled = |slot: &usize| plan.columns[*slot].1 == Reading::Label;
         Self {
             table,
             plan,
             sieve,
-            tallies,
+            tallies: vec![Tally::default(); width],
+            sums: vec![0.0; width],
+            lowest: vec![0.0; width],
+            labelled: sieve.features.iter().copied().filter(is_labelled).collect(),
             kept: 0,
             no_response: 0,
             incomplete: 0,
@@ -123,27 +135,39 @@ impl<'a> Census<'a> {
             self.jumps.push((self.kept, number));
         }
         self.kept += 1;
-        for slot in sieve.features.iter().copied().chain(sieve.targets.clone()) {
-            let (tally, value) = (&mut self.tallies[slot], row[slot]);
-            if value.is_nan() {
-                tally.gaps = mix(tally.gaps ^ self.kept as u64);
-                continue;
-            }
-            tally.present += 1;
-            if self.plan.columns[slot].1 == Reading::Label {
-                *tally.labels.entry(value as u64).or_default() += 1;
-                continue;
-            }
-            tally.sum += value;
-            if value < tally.lowest {
-                if CODES.contains(&value) {
-                    (tally.code, tally.codes) = (value, tally.codes + 1);
-                } else {
-                    tally.lowest = value;
-                }
-            }
+        let usual = row
+            .iter()
+            .zip(&self.lowest)
+            .fold(true, |usual, (value, lowest)| usual & (value >= lowest));
+        if !usual {
+            self.add_unusual(row);
+        }
+        for (sum, &value) in self.sums.iter_mut().zip(row) {
+            *sum += if value.is_nan() { 0.0 } else { value };
+        }
+        for &slot in self.labelled.iter().filter(|&&slot| !row[slot].is_nan()) {
+            *self.tallies[slot].labels.entry(row[slot] as u64).or_default() += 1;
         }
         Ok(())
+    }
+
+    /// Counts the cells that are missing, or below all before them.
+    fn add_unusual(&mut self, row: &[f64]) {
+        for ((tally, lowest), &value) in self.tallies.iter_mut().zip(&mut self.lowest).zip(row) {
+            if value.is_nan() {
+                tally.absent += 1;
+                tally.gaps = mix(tally.gaps ^ self.kept as u64);
+            } else if value < *lowest && CODES.contains(&value) {
+                (tally.code, tally.codes) = (value, tally.codes + 1);
+            } else {
+                *lowest = lowest.min(value);
+            }
+        }
+    }
+
+    /// In how many of the kept rows a column has a value.
+    pub fn present(&self, slot: usize) -> usize {
+        self.kept - self.tallies[slot].absent
     }
 
     pub fn dropped(&self) -> usize {
@@ -175,7 +199,7 @@ impl<'a> Census<'a> {
             return Err(self.table.error(format!("would lose {loss}; {choices}")));
         }
         for slot in self.sieve.targets.clone() {
-            match self.tallies[slot].present {
+            match self.present(slot) {
                 0 => {
                     return Err(self.table.error(format!(
                         "target {} has no values in the rows that can be used",
@@ -200,16 +224,17 @@ impl<'a> Census<'a> {
         } else if self.incomplete > 0 {
             remarks.note(format!("dropped {loss}"));
         }
-        let filled: usize =
-            self.sieve.features.iter().map(|&slot| self.kept - self.tallies[slot].present).sum();
+        let filled: usize = self.sieve.features.iter().map(|&slot| self.tallies[slot].absent).sum();
         if filled > 0 {
             remarks.note(format!(
                 "filled {} with the mean of the column",
                 count(filled, "missing value")
             ));
         }
-        let is_coded = |tally: &Tally| tally.codes > 1 && tally.lowest > tally.code / 4.0;
-        if let Some(slot) = self.tallies.iter().position(is_coded) {
+        let is_coded = |&slot: &usize| {
+            self.tallies[slot].codes > 1 && self.lowest[slot] > self.tallies[slot].code / 4.0
+        };
+        if let Some(slot) = (0..self.tallies.len()).find(is_coded) {
             let Tally { code, codes, .. } = self.tallies[slot];
             remarks.warn(format!(
                 "column {} holds {code} in {codes} rows, far below its other values; if that means missing, give --na={code}",
@@ -224,9 +249,13 @@ impl<'a> Census<'a> {
         let mut patterns: Vec<Pattern> = Vec::new();
         let mut places = HashMap::new();
         for (target, tally) in self.tallies[self.sieve.targets.clone()].iter().enumerate() {
-            let place = *places.entry((tally.gaps, tally.present)).or_insert(patterns.len());
+            let place = *places.entry((tally.gaps, tally.absent)).or_insert(patterns.len());
             if place == patterns.len() {
-                patterns.push(Pattern { targets: Vec::new(), columns: 0..0, rows: tally.present });
+                patterns.push(Pattern {
+                    targets: Vec::new(),
+                    columns: 0..0,
+                    rows: self.kept - tally.absent,
+                });
             }
             patterns[place].targets.push(target);
         }

@@ -23,6 +23,7 @@ impl Encoder {
         let (mut weights, mut groups) = (Vec::new(), Vec::new());
         let mut present = vec![Vec::new(); if patterns.len() > 1 { patterns.len() } else { 0 }];
         let mut row = vec![0.0; *parsed];
+        let leading = features.slots.iter().copied().eq(0..columns);
         let mut kept = 0;
         for at in 0..rows {
             row.copy_from_slice(&values[at * parsed..][..*parsed]);
@@ -41,7 +42,14 @@ impl Encoder {
             weights.extend(sieve.weight.map(|slot| row[slot]));
             groups.extend(sieve.group.map(|slot| row[slot] as u64));
             let packed = &mut values[kept * columns..][..columns];
-            packed.iter_mut().zip(&features.slots).for_each(|(value, &slot)| *value = row[slot]);
+            if leading {
+                packed.copy_from_slice(&row[..columns]);
+            } else {
+                packed
+                    .iter_mut()
+                    .zip(&features.slots)
+                    .for_each(|(value, &slot)| *value = row[slot]);
+            }
             kept += 1;
         }
         if values.len() < kept * width {

@@ -8,8 +8,8 @@ use crate::table::number::any_number;
 use crate::table::parse::{Profile, Reading};
 use crate::{Result, limits};
 
-const MONTHS: [&str; 12] =
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: &str =
+    "january february march april may june july august september october november december";
 const ADVICE: &str = "; or give the column to --categorical or --drop";
 
 pub(super) enum Verdict {
@@ -62,8 +62,9 @@ pub(super) fn judge(
         return leave(Reason::Date);
     }
     let cells = numbers + texts;
-    let identifies =
-        (labels.len() == cells && cells > 2) || (labels.len() > 20 && labels.len() * 2 > cells);
+    // A column of remarks may have only one or two.
+    let identifies = (labels.len() == cells && (cells > 2 || table.most_rows() > 8))
+        || (labels.len() > 20 && labels.len() * 2 > cells);
     // Measurements must not pass for labels: those with a unit, those with the other decimal
     // mark, and those among which "<LOD" is the commonest value.
     let unit = labels.iter().find_map(|label| unit_of(label));
@@ -79,6 +80,7 @@ pub(super) fn judge(
     match (too_many, identifies) {
         (true, _) => leave(Reason::TooManyLevels),
         (_, true) => leave(Reason::Identifier),
+        _ if labels.len() == 1 => leave(Reason::OneLevel),
         _ => Ok(Verdict::Feature),
     }
 }
@@ -103,7 +105,7 @@ fn is_date(label: &str) -> bool {
     let runs: Vec<&str> =
         lower.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).collect();
     let is_month =
-        |word: &&str| MONTHS.iter().any(|month| word.starts_with(month)) && word.len() <= 9;
+        |word: &&str| word.len() >= 3 && MONTHS.split(' ').any(|month| month.starts_with(word));
     let is_year = |run: &str| run.len() == 4 && (run.starts_with("19") || run.starts_with("20"));
     if words.iter().any(is_month) {
         return runs.iter().any(|run| is_year(run)) || (runs.len() >= 2 && words.len() <= 3);

@@ -33,7 +33,7 @@ pub struct Training {
 }
 
 enum Store {
-    Memory(Block),
+    Memory(Box<Block>),
     Stream(Box<dyn Stream>),
 }
 

@@ -4,9 +4,11 @@
 //! finds which are kept, and their levels and means. In memory the file is parsed only once; when
 //! streaming, the census and every scan parse it again.
 
+use std::ops::Range;
+
 use spectral_core::Shape;
 
-use super::census::{Census, Sieve, Tally};
+use super::census::{Census, Sieve};
 use super::columns::Columns;
 use super::encode::Encoder;
 use super::kinds::{Verdict, judge};
@@ -23,7 +25,28 @@ struct Parsed {
     plan: Plan,
     profiles: Vec<Profile>,
     /// Every parsed row, with its number and its line, if they fit in memory.
-    held: Option<(Vec<f64>, Vec<(usize, usize)>)>,
+    held: Option<(Vec<f64>, Places)>,
+}
+
+/// The number and the line of each parsed row, as runs in which both rise by one.
+#[derive(Default)]
+struct Places(Vec<(Range<usize>, usize)>);
+
+impl Places {
+    fn push(&mut self, record: &Record) {
+        match self.0.last_mut() {
+            Some((rows, line))
+                if rows.end == record.row && *line + rows.len() == record.start.line =>
+            {
+                rows.end += 1
+            }
+            _ => self.0.push((record.row..record.row + 1, record.start.line)),
+        }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        self.0.iter().flat_map(|(rows, line)| rows.clone().zip(*line..))
+    }
 }
 
 impl Training {
@@ -53,8 +76,8 @@ impl Training {
             Some((values, places)) => {
                 values
                     .chunks(parsed)
-                    .zip(places)
-                    .try_for_each(|(row, &(number, line))| census.add(row, number, line))?;
+                    .zip(places.iter())
+                    .try_for_each(|(row, (number, line))| census.add(row, number, line))?;
             }
             None => each_block::<Error>(&table, &plan, parsed, |values, records| {
                 let mut rows = values.chunks(parsed).zip(records);
@@ -67,7 +90,7 @@ impl Training {
         let (mut slots, mut sources) = (Vec::new(), Vec::new());
         for &slot in &sieve.features {
             let column = plan.columns[slot].0;
-            match source(&table, column, &profiles[slot], &census.tallies[slot], roles.missing) {
+            match source(&table, column, &profiles[slot], &census, slot, roles.missing) {
                 Ok(source) => {
                     slots.push(slot);
                     sources.push(source);
@@ -105,10 +128,8 @@ impl Training {
         };
         let store =
             match held.filter(|_| options.fits(kept, shape.features.max(parsed) + shape.targets)) {
-                Some((values, places)) => {
-                    let rows = places.len();
-                    drop(places);
-                    Store::Memory(encoder.encode(input.name(), values, rows)?)
+                Some((values, _)) => {
+                    Store::Memory(encoder.encode(input.name(), values, kept + dropped_rows)?.into())
                 }
                 None => Store::Stream(Box::new(TableStream { table, plan, encoder, rows: kept })),
             };
@@ -156,11 +177,12 @@ fn parse_all(table: &Table, plan: Plan) -> Result<Parsed> {
     let mut profiles = vec![Profile::default(); width];
     let hold = table.options.fits(table.most_rows(), width + 2);
     let mut values = zeros(table.input().name(), if hold { table.most_rows() * width } else { 0 })?;
-    let mut places = Vec::new();
+    let (mut places, mut rows) = (Places::default(), 0);
     table.blocks(width, |buffer, records| {
-        let (start, len) = (places.len() * width, records.len() * width);
+        let (start, len) = (rows * width, records.len() * width);
         if hold {
-            places.extend(records.iter().map(|record| (record.row, record.start.line)));
+            records.iter().for_each(|record| places.push(record));
+            rows += records.len();
         }
         // In memory, only rows that are too short can overrun, and parsing then names them.
         if values.len() < start + len {
@@ -192,9 +214,11 @@ fn source(
     table: &Table,
     column: usize,
     profile: &Profile,
-    tally: &Tally,
+    census: &Census<'_>,
+    slot: usize,
     missing: Option<Missing>,
 ) -> Result<Source, Reason> {
+    let (tally, present) = (&census.tallies[slot], census.present(slot));
     let mut levels: Vec<(&String, usize)> = profile
         .labels
         .iter()
@@ -203,12 +227,12 @@ fn source(
     let number = |label: &str| label.parse().unwrap_or(f64::INFINITY);
     levels.sort_by(|a, b| number(a.0).total_cmp(&number(b.0)).then(a.0.cmp(b.0)));
     let totals = match levels.len() {
-        _ if tally.present == 0 => return Err(Reason::Empty),
-        0 => vec![tally.sum],
+        _ if present == 0 => return Err(Reason::Empty),
+        0 => vec![census.sums[slot]],
         1 => return Err(Reason::OneLevel),
         _ => levels[1..].iter().map(|level| level.1 as f64).collect(),
     };
-    let means = totals.into_iter().map(|total| total / tally.present as f64);
+    let means = totals.into_iter().map(|total| total / present as f64);
     Ok(Source {
         levels: levels.into_iter().map(|level| level.0.clone()).collect(),
         fill: means.filter(|_| missing == Some(Missing::Mean)).collect(),
@@ -236,7 +260,7 @@ fn tell_of_columns(
     let advice = [
         (Reason::Index, " (--features keeps a column that it names)"),
         (Reason::Identifier, " (--categorical keeps it)"),
-        (Reason::Date, ""),
+        (Reason::Date, " (--categorical keeps it)"),
         (Reason::TooManyLevels, ""),
         (Reason::OneLevel, ""),
         (Reason::Empty, ""),
@@ -257,11 +281,12 @@ fn tell_of_columns(
     }
     for Source { name, levels, .. } in categories() {
         let mut seen = std::collections::HashMap::new();
-        if let Some(pair) =
-            levels.iter().find_map(|level| Some([seen.insert(fold(level), level)?, level]))
+        if let Some(pair) = levels
+            .iter()
+            .find_map(|level| Some([seen.insert(fold(level.trim_end_matches('.')), level)?, level]))
         {
             remarks.warn(format!(
-                "column {} has levels that differ only in case or spacing: {}",
+                "column {} has levels that differ only in case, spacing or a full stop: {}",
                 quote(name),
                 list(pair)
             ));

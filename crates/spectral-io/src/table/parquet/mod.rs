@@ -1,48 +1,23 @@
 //! A Parquet file, as text.
 
+mod column;
+mod guard;
+
 use std::fmt::Display;
-use std::io::{BufReader, Write};
+use std::io::Write;
+use std::sync::atomic::AtomicUsize;
 
-use bytes::Bytes;
-use parquet::basic::{LogicalType, TimeUnit};
-use parquet::errors::ParquetError;
-use parquet::file::metadata::ParquetMetaData;
-use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
-use parquet::record::Field;
-use parquet::record::reader::RowIter;
-use parquet::schema::types::Type;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use rayon::prelude::*;
 
+use self::column::Column;
+use self::guard::Chunks;
 use super::Table;
 use super::text::Text;
-use super::typed::{guarded, push_number, push_text};
+use super::typed::{guarded, push_text};
 use crate::error::{Remarks, list, size};
-use crate::input::Reader;
 use crate::{Error, Input, ReadOptions, Result, limits};
-
-struct Chunks(Input);
-
-impl Length for Chunks {
-    fn len(&self) -> u64 {
-        self.0.len()
-    }
-}
-
-impl ChunkReader for Chunks {
-    type T = BufReader<Reader>;
-
-    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
-        Ok(BufReader::new(self.0.reader(start)))
-    }
-
-    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
-        if start.saturating_add(length as u64) > self.len() {
-            return Err(ParquetError::EOF("a part lies past the end of the file".into()));
-        }
-        let mut bytes = vec![0; length];
-        self.0.read_at(start, &mut bytes).map_err(|error| ParquetError::External(error.into()))?;
-        Ok(bytes.into())
-    }
-}
 
 fn damaged(input: &Input, cause: impl Display) -> Error {
     input.error(format!("is not a readable Parquet file ({cause})"))
@@ -77,6 +52,16 @@ fn check_size(input: &Input, metadata: &ParquetMetaData, options: &ReadOptions) 
         return Err(
             input.error(format!("{claim}, over the limit of {most} cells for a file of its size"))
         );
+    }
+    let misplaced = |chunk: &ColumnChunkMetaData| {
+        chunk
+            .data_page_offset()
+            .min(chunk.dictionary_page_offset().unwrap_or(0))
+            .min(chunk.compressed_size())
+            < 0
+    };
+    if groups.iter().flat_map(|group| group.columns()).any(misplaced) {
+        return Err(damaged(input, "a column has a negative place or size"));
     }
     // A page and a dictionary of each column are in memory at once, about a megabyte each.
     let unpacked = |cap: u64| {
@@ -120,32 +105,25 @@ fn convert(
     file: &SerializedFileReader<Chunks>,
     remarks: &mut Remarks,
 ) -> Result<Text> {
-    let schema = file.metadata().file_metadata().schema();
-    let is_flat = |field: &Type| {
-        field.is_primitive()
-            && field.get_basic_info().repetition() != parquet::basic::Repetition::REPEATED
+    let schema = file.metadata().file_metadata().schema_descr();
+    let is_flat = |&at: &usize| {
+        schema.get_column_root(at).is_primitive() && schema.column(at).max_rep_level() == 0
     };
-    let (fields, nested): (Vec<_>, Vec<_>) =
-        schema.get_fields().iter().cloned().partition(|field| is_flat(field));
-    if fields.is_empty() {
+    let (flat, nested): (Vec<_>, Vec<_>) = (0..schema.num_columns()).partition(is_flat);
+    let name = |&at: &usize| schema.get_column_root(at).name();
+    if flat.is_empty() {
         return Err(input.error("has no columns of plain values"));
     }
     if !nested.is_empty() {
-        remarks.warn(format!(
-            "left out {}: lists and records can't be read",
-            list(nested.iter().map(|field| field.name()))
-        ));
+        let mut names: Vec<_> = nested.iter().map(name).collect();
+        names.dedup();
+        remarks.warn(format!("left out {}: lists and records can't be read", list(names)));
     }
-    let flat = Type::group_type_builder(schema.name()).with_fields(fields.clone()).build();
-    let rows = flat
-        .and_then(|flat| RowIter::from_file(Some(flat), file))
-        .map_err(|cause| damaged(input, cause))?;
     let most = input.len().saturating_mul(limits::PARQUET_CELLS_PER_BYTE * 8).max(256 << 20);
     let text = Input::spooled(input.name(), |spool| {
         let (mut line, mut written) = (Vec::new(), 0);
         let mut end_line = |line: &mut Vec<u8>| {
-            // The last comma stays on a lone empty cell, or its row would pass for a blank line.
-            line.truncate((line.len() - 1).max(1));
+            line.pop();
             line.push(b'\n');
             written += line.len() as u64;
             if written > most {
@@ -159,41 +137,32 @@ fn convert(
                 .map(|()| line.clear())
                 .map_err(|cause| Input::spool_error(input.name(), &cause))
         };
-        for field in &fields {
-            push_text(&mut line, field.name());
+        for name in flat.iter().map(name) {
+            push_text(&mut line, name);
             line.push(b',');
         }
         end_line(&mut line)?;
-        for row in rows.with_batch_size((100_000 / fields.len()).clamp(8, 1024)) {
-            let row = row.map_err(|cause| damaged(input, cause))?;
-            for ((_, value), field) in row.get_column_iter().zip(&fields) {
-                push_field(&mut line, value, field);
-                line.push(b',');
+        let step = (100_000 / flat.len()).clamp(8, 1024);
+        for group in 0..file.num_row_groups() {
+            let group = file.get_row_group(group).map_err(|cause| damaged(input, cause))?;
+            let open =
+                |&at: &usize| Ok(Column::new(schema.column(at), group.get_column_page_reader(at)?));
+            let columns: parquet::errors::Result<Vec<_>> = flat.iter().map(open).collect();
+            let mut columns = columns.map_err(|cause| damaged(input, cause))?;
+            let total = group.metadata().num_rows().unsigned_abs() as usize;
+            for rows in (0..total).step_by(step).map(|first| step.min(total - first)) {
+                let held = AtomicUsize::new(0);
+                columns
+                    .par_iter_mut()
+                    .try_for_each(|column| column.read(rows, &held))
+                    .map_err(|cause| damaged(input, cause))?;
+                for row in 0..rows {
+                    columns.iter().for_each(|column| line.extend_from_slice(column.cell(row)));
+                    end_line(&mut line)?;
+                }
             }
-            end_line(&mut line)?;
         }
         Ok(())
     })?;
     Text::converted(text, true)
-}
-
-fn push_field(line: &mut Vec<u8>, value: &Field, field: &Type) {
-    match (value, field.get_basic_info().logical_type_ref()) {
-        (Field::Null, _) => {}
-        (Field::Double(value), _) => push_number(line, *value),
-        (Field::Float(value), _) => push_number(line, f64::from(*value)),
-        (Field::Float16(value), _) => push_number(line, value.to_f64()),
-        (Field::Str(text), _) => push_text(line, text),
-        (Field::Bytes(bytes), _) => push_text(line, &String::from_utf8_lossy(bytes.data())),
-        // The record reader gives nanoseconds, which pandas writes, as bare integers.
-        (Field::Long(nanos), Some(LogicalType::Timestamp(stamp)))
-            if stamp.unit == TimeUnit::NANOS =>
-        {
-            push_text(line, &Field::TimestampMicros(nanos.div_euclid(1000)).to_string());
-        }
-        (Field::Long(nanos), Some(LogicalType::Time(_))) => {
-            push_text(line, &Field::TimeMicros(nanos / 1000).to_string())
-        }
-        (other, _) => line.extend_from_slice(other.to_string().as_bytes()),
-    }
 }
