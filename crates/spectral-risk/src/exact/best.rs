@@ -1,0 +1,101 @@
+//! The strength of least risk within a family of filters.
+
+use rayon::prelude::*;
+use serde::Serialize;
+use spectral_core::{Family, Result, Search};
+
+use super::loss::Metric;
+use super::{Loss, Risk, Truth};
+
+/// Momentum's risk rises and falls from one step to the next, so small counts are all tried.
+const EVERY_COUNT_TO: f64 = 512.0;
+/// The valleys of the scan that are refined, and the points of each round of refinement.
+const VALLEYS: usize = 3;
+const POINTS: usize = 9;
+
+/// The best member of a family.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Best {
+    strength: f64,
+    risk: Risk,
+    capped: bool,
+}
+
+impl Best {
+    /// Its strength, for [`Family::member`].
+    pub fn strength(&self) -> f64 {
+        self.strength
+    }
+
+    /// Its risk.
+    pub fn risk(&self) -> &Risk {
+        &self.risk
+    }
+
+    /// Whether it lies at the family's cap on steps, so that more steps might do better.
+    pub fn is_capped(&self) -> bool {
+        self.capped
+    }
+}
+
+/// A strength and its risk.
+type Point = (f64, f64);
+
+impl Truth {
+    /// Scans the strengths that matter on this spectrum, and refines the lowest valleys.
+    pub fn best_strength(&self, family: &dyn Family, loss: Loss<'_>) -> Result<Best> {
+        let (metric, search) = (Metric::new(self, loss)?, family.search(&self.spectrum));
+        let risk = |strength: f64| metric.risk(&family.member(strength)?);
+        let scan = |mut strengths: Vec<f64>| -> Result<Vec<Point>> {
+            strengths.sort_by(f64::total_cmp);
+            strengths.dedup();
+            let point = |&strength: &f64| Ok((strength, risk(strength)?.total()));
+            strengths.par_iter().map(point).collect::<Vec<_>>().into_iter().collect()
+        };
+
+        let mut grid = search.grid();
+        let low = grid.iter().copied().fold(f64::INFINITY, f64::min);
+        let high = grid.iter().copied().fold(0.0, f64::max);
+        if search.is_whole() {
+            grid.extend((0..=high.min(EVERY_COUNT_TO) as u32).map(f64::from));
+        } else {
+            // A hard cutoff changes only at an eigenvalue, and may pass several between two points.
+            grid.extend(self.spectrum.eigenvalues().filter(|d| (low..=high).contains(d)));
+        }
+        let curve = scan(grid)?;
+
+        let mut best = curve[valleys(&curve)[0]];
+        for valley in valleys(&curve).into_iter().take(VALLEYS) {
+            let (mut from, mut to) = neighbours(&curve, valley);
+            while from > 0.0 && to - from > if search.is_whole() { 2.0 } else { 1e-7 * to } {
+                let mut strengths = Search::log_spaced(from, to, POINTS);
+                if search.is_whole() {
+                    let at = |i: usize| from + (to - from) * i as f64 / (POINTS - 1) as f64;
+                    strengths = (0..POINTS).map(|i| at(i).round()).collect();
+                }
+                let finer = scan(strengths)?;
+                let lowest = valleys(&finer)[0];
+                if finer[lowest].1 < best.1 {
+                    best = finer[lowest];
+                }
+                (from, to) = neighbours(&finer, lowest);
+            }
+        }
+        let capped = search.is_capped() && best.0 == high;
+        Ok(Best { strength: best.0, risk: risk(best.0)?, capped })
+    }
+}
+
+/// The places of a curve's local minima, lowest first. A flat stretch counts once.
+fn valleys(curve: &[Point]) -> Vec<usize> {
+    let falls_to = |i: usize| i == 0 || curve[i].1 < curve[i - 1].1;
+    let mut found: Vec<_> = (0..curve.len())
+        .filter(|&i| falls_to(i) && (i + 1 == curve.len() || !falls_to(i + 1)))
+        .collect();
+    found.sort_by(|&a, &b| curve[a].1.total_cmp(&curve[b].1));
+    found
+}
+
+fn neighbours(curve: &[Point], at: usize) -> (f64, f64) {
+    (curve[at.saturating_sub(1)].0, curve[(at + 1).min(curve.len() - 1)].0)
+}
