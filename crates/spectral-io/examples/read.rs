@@ -2,8 +2,7 @@
 //!
 //! `cargo run -p spectral-io --example read -- [FILE TARGET]`
 
-use spectral_core::Rows;
-use spectral_io::{Input, ReadOptions, Roles, Training, printable};
+use spectral_io::{Input, ReadOptions, Roles, Rows, Training, printable};
 
 const SAMPLE: &str = "Field trial\n\nplot;soil;rain;yield\nA1;clay;1,5;3,1\nA2;sand;2,5;4\nB1;clay;NA;5\nB2;sand;4;9\n";
 

@@ -6,8 +6,7 @@
 //! - [`Output`] writes a file whole or not at all; [`CsvWriter`] and [`write_npy`] fill it.
 //!
 //! ```
-//! use spectral_core::Rows;
-//! use spectral_io::{Input, ReadOptions, Roles, Training};
+//! use spectral_io::{Input, ReadOptions, Roles, Rows, Training};
 //!
 //! let input = Input::from_bytes("trial.csv", "dose;site;yield\n1,5;a;3\n2,5;b;4\n4;a;9\n");
 //! let training = Training::from_table(&input, &ReadOptions::default(), &Roles::new(["yield"]))?;
@@ -39,5 +38,5 @@ pub use output::{CsvWriter, Output, check_outputs, discard_pending_outputs, writ
 pub use predict::{PredictorBlock, Predictors, Tally};
 pub use recipe::Recipe;
 pub use sparse::SparseMatrix;
-pub use spectral_core::{Mat, MatRef};
+pub use spectral_core::{Data, Mat, MatRef, Rows, Shape};
 pub use train::{ArrayInputs, Batch, LeftOut, Reason, Training};

@@ -5,6 +5,7 @@ mod census;
 mod columns;
 mod encode;
 mod kinds;
+mod sources;
 mod tables;
 
 use std::fmt;
