@@ -81,7 +81,13 @@ pub enum Error {
     /// The eigensolver or the SVD gave up.
     #[error("the decomposition did not converge")]
     NoConvergence,
-    /// A source of rows failed, or was stopped by its caller.
+    /// The data and the settings don't go together.
+    #[error("{0}")]
+    Unsuitable(String),
+    /// The caller asked for the work to stop.
+    #[error("interrupted")]
+    Interrupted,
+    /// A source of rows failed.
     #[error(transparent)]
     Source(Box<dyn std::error::Error + Send + Sync>),
 }

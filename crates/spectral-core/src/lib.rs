@@ -39,5 +39,5 @@ pub use hessian::Hessian;
 pub use method::{Method, Route};
 pub use rows::{Data, Rows, Shape};
 pub use spec::{Estimator, Spec};
-pub use spectrum::{Response, Spectrum};
+pub use spectrum::{Response, Responses, Spectrum};
 pub use summary::Summary;

@@ -1,6 +1,7 @@
 //! Weighted rows of X and Y: in memory, or replayed in blocks.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use faer::MatRef;
 
@@ -68,13 +69,14 @@ pub struct Data<'a> {
     /// The rows in use; all of them if `None`.
     kept: Option<Arc<[usize]>>,
     first_row: usize,
+    stop: Option<&'a AtomicBool>,
 }
 
 impl<'a> Data<'a> {
     /// Rows of `x` with their responses `y`, one column a target.
     pub fn new(x: MatRef<'a, f64>, y: MatRef<'a, f64>) -> Result<Self> {
         Error::check_length("responses", y.nrows(), "rows", x.nrows())?;
-        Ok(Self { x, y, weights: None, groups: None, kept: None, first_row: 0 })
+        Ok(Self { x, y, weights: None, groups: None, kept: None, first_row: 0, stop: None })
     }
 
     /// Gives each row a weight, which must be finite and not negative.
@@ -96,6 +98,18 @@ impl<'a> Data<'a> {
     /// Says where this block starts in its source, so that messages give the right row.
     pub fn starting_at(self, first_row: usize) -> Self {
         Self { first_row, ..self }
+    }
+
+    /// Makes long work on these rows end with [`Error::Interrupted`] once `stop` is set.
+    pub fn with_stop(self, stop: &'a AtomicBool) -> Self {
+        Self { stop: Some(stop), ..self }
+    }
+
+    pub(crate) fn check_stop(&self) -> Result<()> {
+        match self.stop {
+            Some(stop) if stop.load(Ordering::Relaxed) => Err(Error::Interrupted),
+            _ => Ok(()),
+        }
     }
 
     /// Keeps the rows in use whose index in [`x`](Self::x) passes `keep`, without copying them.

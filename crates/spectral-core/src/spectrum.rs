@@ -1,5 +1,6 @@
 //! Singular values, and a response seen along them.
 
+use faer::{Mat, MatRef};
 use serde::Serialize;
 
 use crate::{Direction, Error, Filter, Gain, Result};
@@ -78,6 +79,45 @@ pub(crate) fn gains_at(
         ))
     };
     eigenvalues.enumerate().map(gain).collect()
+}
+
+/// A spectrum with every target along it.
+#[derive(Clone, Debug)]
+pub struct Responses {
+    pub(crate) spectrum: Spectrum,
+    pub(crate) along: Mat<f64>,
+    pub(crate) outside: Vec<f64>,
+    pub(crate) dimensions: usize,
+}
+
+impl Responses {
+    /// The spectrum.
+    pub fn spectrum(&self) -> &Spectrum {
+        &self.spectrum
+    }
+
+    /// UᵀY, one column a target.
+    pub fn along(&self) -> MatRef<'_, f64> {
+        self.along.as_ref()
+    }
+
+    /// The number of targets.
+    pub fn targets(&self) -> usize {
+        self.outside.len()
+    }
+
+    /// The rows, less one for an intercept.
+    pub fn dimensions(&self) -> usize {
+        self.dimensions
+    }
+
+    /// One of the targets.
+    pub fn target(&self, target: usize) -> Result<Response<'_>> {
+        let Some(&outside) = self.outside.get(target) else {
+            return Err(Error::setting("the target", target, format!("below {}", self.targets())));
+        };
+        Response::new(&self.spectrum, self.along.col_as_slice(target), outside, self.dimensions)
+    }
 }
 
 /// One target along the directions of a spectrum: all that GCV, SURE or evidence need of the data.

@@ -27,6 +27,11 @@ impl HeldOut {
         self.matrix.as_ref()
     }
 
+    /// From rows, their [`Projection::responses`].
+    pub fn responses(&self) -> MatRef<'_, f64> {
+        self.response.as_ref()
+    }
+
     /// The total weight of the rows.
     pub fn weight(&self) -> f64 {
         self.weight

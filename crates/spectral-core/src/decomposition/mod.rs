@@ -12,7 +12,7 @@ pub use projection::Projection;
 
 use crate::linalg::{self, multiply_threaded};
 use crate::summary::Moments;
-use crate::{Data, Error, Filter, Method, Response, Result, Route, Spectrum};
+use crate::{Data, Error, Filter, Method, Response, Responses, Result, Route, Spectrum};
 
 /// The largest ratio of eigenvalues at which a Gram matrix is trusted. It leaves ten digits.
 const GRAM_CONDITION: f64 = 1e6;
@@ -23,11 +23,7 @@ const GRAM_CONDITION: f64 = 1e6;
 /// √w. Coefficients always come back in the data's own units.
 #[derive(Clone, Debug)]
 pub struct Decomposition<'a> {
-    spectrum: Spectrum,
-    /// UᵀY, one column a target.
-    along: Mat<f64>,
-    /// Each target's sum of squares outside U.
-    outside: Vec<f64>,
+    responses: Responses,
     frame: Frame,
     right: Right<'a>,
     /// U, which only wide data keeps.
@@ -110,21 +106,13 @@ impl<'a> Decomposition<'a> {
             Right::Explicit(basis) => basis,
             Right::Implicit(_) => self.basis(),
         };
-        let Self { spectrum, along, outside, frame, left, route, .. } = self;
-        Decomposition {
-            spectrum,
-            along,
-            outside,
-            frame,
-            right: Right::Explicit(basis),
-            left,
-            route,
-        }
+        let Self { responses, frame, left, route, .. } = self;
+        Decomposition { responses, frame, right: Right::Explicit(basis), left, route }
     }
 
     /// The singular values that stand above rounding.
     pub fn spectrum(&self) -> &Spectrum {
-        &self.spectrum
+        self.responses.spectrum()
     }
 
     /// The route that was taken.
@@ -149,7 +137,7 @@ impl<'a> Decomposition<'a> {
 
     /// The number of columns of Y.
     pub fn targets(&self) -> usize {
-        self.outside.len()
+        self.responses.targets()
     }
 
     /// Whether X and Y were centred.
@@ -168,30 +156,32 @@ impl<'a> Decomposition<'a> {
         self.frame.y.spreads()
     }
 
-    /// UᵀY, one column a target.
-    pub fn along(&self) -> MatRef<'_, f64> {
-        self.along.as_ref()
+    /// Each target's mean, or zero without an intercept.
+    pub fn target_means(&self) -> Vec<f64> {
+        (0..self.targets()).map(|target| self.frame.y.mean(target)).collect()
+    }
+
+    /// The spectrum and the responses alone, which is all that choosing a filter needs.
+    pub fn into_responses(self) -> Responses {
+        self.responses
+    }
+
+    /// Every target along the spectrum.
+    pub fn responses(&self) -> &Responses {
+        &self.responses
     }
 
     /// One target along the spectrum.
     pub fn response(&self, target: usize) -> Result<Response<'_>> {
-        let Some(&outside) = self.outside.get(target) else {
-            return Err(Error::setting("the target", target, format!("below {}", self.targets())));
-        };
-        Response::new(
-            &self.spectrum,
-            self.along.col_as_slice(target),
-            outside,
-            self.frame.dimensions(),
-        )
+        self.responses.target(target)
     }
 
     /// A filter's coefficients, one column a target.
     pub fn coefficients(&self, filter: &dyn Filter) -> Result<Mat<f64>> {
-        let gains = self.spectrum.gains(filter)?;
-        let sigma = self.spectrum.singular_values();
+        let gains = self.spectrum().gains(filter)?;
+        let sigma = self.spectrum().singular_values();
         let factors: Vec<_> = gains.iter().zip(sigma).map(|(gain, s)| gain.kept() / s).collect();
-        let mut coordinates = self.along.clone();
+        let mut coordinates = self.responses.along().to_owned();
         linalg::scale_rows(&mut coordinates, &factors);
         self.expand(coordinates.as_ref())
     }
@@ -199,9 +189,9 @@ impl<'a> Decomposition<'a> {
     /// One target's coefficients along a path, one column a filter.
     pub fn path<F: Filter>(&self, filters: &[F], target: usize) -> Result<Mat<f64>> {
         let response = self.response(target)?;
-        let mut coordinates = Mat::zeros(self.spectrum.rank(), filters.len());
+        let mut coordinates = Mat::zeros(self.spectrum().rank(), filters.len());
         for (at, filter) in filters.iter().enumerate() {
-            let column = response.coordinates(&self.spectrum.gains(filter)?);
+            let column = response.coordinates(&self.spectrum().gains(filter)?);
             coordinates.col_as_slice_mut(at).copy_from_slice(&column);
         }
         self.expand(coordinates.as_ref())
@@ -213,7 +203,7 @@ impl<'a> Decomposition<'a> {
             "coordinates",
             coordinates.nrows(),
             "directions",
-            self.spectrum.rank(),
+            self.spectrum().rank(),
         )?;
         let coefficients = self.apply_basis(coordinates);
         Error::check_finite("the coefficient matrix", coefficients.as_ref())?;
@@ -244,9 +234,9 @@ impl<'a> Decomposition<'a> {
     fn basis(&self) -> Mat<f64> {
         match &self.right {
             Right::Explicit(basis) => basis.clone(),
-            Right::Implicit(_) => {
-                self.apply_basis(Mat::identity(self.spectrum.rank(), self.spectrum.rank()).as_ref())
-            }
+            Right::Implicit(_) => self.apply_basis(
+                Mat::identity(self.spectrum().rank(), self.spectrum().rank()).as_ref(),
+            ),
         }
     }
 

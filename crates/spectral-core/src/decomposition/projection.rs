@@ -16,12 +16,19 @@ pub struct Projection {
     pub(super) scores: Mat<f64>,
     x: Panel,
     y: Panel,
+    rows: Vec<usize>,
     weights: Vec<f64>,
 }
 
 impl Default for Projection {
     fn default() -> Self {
-        Self { scores: Mat::new(), x: Panel::default(), y: Panel::default(), weights: Vec::new() }
+        Self {
+            scores: Mat::new(),
+            x: Panel::default(),
+            y: Panel::default(),
+            rows: Vec::new(),
+            weights: Vec::new(),
+        }
     }
 }
 
@@ -31,9 +38,9 @@ impl Projection {
         &self.scores
     }
 
-    /// The scores, for work in place.
-    pub fn scores_mut(&mut self) -> &mut Mat<f64> {
-        &mut self.scores
+    /// The index of each row in its source.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
     }
 
     /// Y, one column a target.
@@ -53,11 +60,11 @@ impl Decomposition<'_> {
     pub fn replay<Scratch: Default, T: Send>(
         &self,
         rows: &dyn Rows,
-        work: impl Fn(&mut Scratch, &mut Projection) -> T + Sync,
+        work: impl Fn(&mut Scratch, &Projection) -> T + Sync,
         mut collect: impl FnMut(T),
     ) -> Result<()> {
-        let mut seen = 0;
-        let step = panel_rows(self.spectrum.rank());
+        let (mut seen, mut passed) = (0, 0);
+        let step = panel_rows(self.spectrum().rank());
         rows.scan(&mut |block| {
             self.check_block(block)?;
             let first = seen;
@@ -69,14 +76,17 @@ impl Decomposition<'_> {
             let pieces = block.len().div_ceil(step);
             let pieces = if pieces > 1 { pieces.next_multiple_of(2) } else { pieces };
             let edge = |piece: usize| piece * block.len() / pieces;
-            let results: Vec<_> = (0..pieces)
+            let results: Result<Vec<_>> = (0..pieces)
                 .into_par_iter()
                 .map_init(<(Scratch, Projection)>::default, |(scratch, projection), piece| {
+                    block.check_stop()?;
                     self.project(block, edge(piece)..edge(piece + 1), Some(first), projection);
-                    work(scratch, projection)
+                    projection.rows.iter_mut().for_each(|row| *row += passed);
+                    Ok(work(scratch, projection))
                 })
                 .collect();
-            results.into_iter().for_each(&mut collect);
+            results?.into_iter().for_each(&mut collect);
+            passed += block.x().nrows();
             Ok(())
         })?;
         Error::check_length("rows", seen, "were decomposed", self.rows())
@@ -84,9 +94,9 @@ impl Decomposition<'_> {
 
     /// U, one column a direction, given the rows that were decomposed.
     pub fn left_vectors(&self, rows: &dyn Rows) -> Result<Mat<f64>> {
-        let sigma = self.spectrum.singular_values();
+        let sigma = self.spectrum().singular_values();
         let (mut u, mut filled) = (Mat::zeros(self.rows(), sigma.len()), 0);
-        let scale = |(): &mut (), block: &mut Projection| {
+        let scale = |(): &mut (), block: &Projection| {
             Mat::from_fn(block.weights.len(), sigma.len(), |i, j| block.scores[(i, j)] / sigma[j])
         };
         self.replay(rows, scale, |block| {
@@ -98,7 +108,7 @@ impl Decomposition<'_> {
 
     /// About how far from orthonormal the U of [`replay`](Self::replay) is.
     pub fn precision(&self) -> f64 {
-        let (smallest, largest) = self.spectrum.range();
+        let (smallest, largest) = self.spectrum().range();
         let growth = match (&self.left, self.route) {
             (Some(_), Route::Qr) => 1.0,
             (None, Route::Qr) => (largest / smallest).sqrt(),
@@ -106,7 +116,7 @@ impl Decomposition<'_> {
                 (largest / smallest).min(super::GRAM_CONDITION).max((largest / smallest).sqrt())
             }
         };
-        f64::EPSILON * (growth + self.spectrum.rank() as f64)
+        f64::EPSILON * (growth + self.spectrum().rank() as f64)
     }
 
     pub(super) fn check_block(&self, block: &Data<'_>) -> Result<()> {
@@ -123,7 +133,7 @@ impl Decomposition<'_> {
         first: Option<usize>,
         out: &mut Projection,
     ) {
-        let (frame, sigma) = (&self.frame, self.spectrum.singular_values());
+        let (frame, sigma) = (&self.frame, self.spectrum().singular_values());
         let chunk = Chunk::new(block, positions.clone());
         match (&self.left, first, &self.right) {
             (Some(u), Some(first), _) => {
@@ -141,6 +151,6 @@ impl Decomposition<'_> {
         }
         let y = block.y().subcols(frame.first_target, self.targets());
         frame.y.centre(y, 0..self.targets(), &chunk, &mut out.y);
-        out.weights = chunk.weights;
+        (out.rows, out.weights) = (chunk.rows, chunk.weights);
     }
 }

@@ -39,9 +39,9 @@ impl Sums {
     }
 }
 
-/// `start − Σ xⱼβⱼ`, rounded once.
+/// `weight · (start − Σ xⱼβⱼ)`, as a high and a low part.
 #[inline(always)]
-fn residual(start: [f64; 2], x: &[f64], beta: &[f64]) -> f64 {
+fn residual(start: [f64; 2], x: &[f64], beta: &[f64], weight: f64) -> [f64; 2] {
     let (mut highs, mut lows) = ([0.0; 8], [0.0; 8]);
     let ((x, x_rest), (beta, beta_rest)) = (x.as_chunks::<8>(), beta.as_chunks::<8>());
     for (x, beta) in x.iter().zip(beta) {
@@ -53,7 +53,10 @@ fn residual(start: [f64; 2], x: &[f64], beta: &[f64]) -> f64 {
     x_rest.iter().zip(beta_rest).for_each(|(&x, &beta)| add_product(&mut high, &mut low, x, beta));
     highs.iter().for_each(|&value| add_product(&mut high, &mut low, value, 1.0));
     start.iter().for_each(|&value| add_product(&mut high, &mut low, value, -1.0));
-    -(high + low)
+    let (mut weighted, mut rest) = (0.0, 0.0);
+    add_product(&mut weighted, &mut rest, high, -weight);
+    add_product(&mut weighted, &mut rest, low, -weight);
+    [weighted, rest]
 }
 
 impl Decomposition<'_> {
@@ -93,7 +96,7 @@ impl Decomposition<'_> {
             });
             let mut coordinates = multiply(basis.transpose(), gradient.as_ref());
             let inverse: Vec<_> =
-                self.spectrum.eigenvalues().map(|d| (d + penalties[target]).recip()).collect();
+                self.spectrum().eigenvalues().map(|d| (d + penalties[target]).recip()).collect();
             linalg::scale_rows(&mut coordinates, &inverse);
             let step = multiply(basis.as_ref(), coordinates.as_ref());
             if !step.is_all_finite() || frame.y.is_constant(target) {
@@ -122,14 +125,17 @@ impl Decomposition<'_> {
                     for ((x, &row), weight) in x.rows_mut().zip(&chunk.rows).zip(&chunk.weights) {
                         for (target, sums) in sums.iter_mut().enumerate() {
                             let start = [y[(row, target)], -intercepts[target]];
-                            let error = weight * residual(start, x, beta.col_as_slice(target));
+                            let [error, rest] =
+                                residual(start, x, beta.col_as_slice(target), *weight);
                             sums.add(x, error);
+                            sums.low.iter_mut().zip(&*x).for_each(|(low, x)| *low += x * rest);
                             add_product(
                                 &mut sums.high[features],
                                 &mut sums.low[features],
                                 error,
                                 1.0,
                             );
+                            sums.low[features] += rest;
                         }
                     }
                 },

@@ -5,7 +5,7 @@ use faer::{Mat, MatRef};
 use super::{Decomposition, Frame, GRAM_CONDITION, Right};
 use crate::linalg::{self, multiply_threaded};
 use crate::summary::Factor;
-use crate::{Error, Method, Result, Route, Spectrum, Summary};
+use crate::{Error, Method, Responses, Result, Route, Spectrum, Summary};
 
 /// Every direction of the columns in use, before the rank is decided.
 struct Directions {
@@ -65,7 +65,8 @@ pub(crate) fn decompose(summary: &Summary, method: &Method) -> Result<Decomposit
         along = Mat::from_fn(kept.len(), along.ncols(), |i, target| along[(kept[i], target)]);
     }
     let right = Right::Explicit(frame.basis(all.v.as_ref(), &columns, &kept));
-    Ok(Decomposition { spectrum, along, outside, frame, right, left: None, route: factor.route })
+    let responses = Responses { spectrum, along, outside, dimensions: frame.dimensions() };
+    Ok(Decomposition { responses, frame, right, left: None, route: factor.route })
 }
 
 /// ‖y‖² − ‖c‖², which cancels when the fit is nearly exact. Noise estimates rest on it, so it

@@ -8,14 +8,14 @@ use rayon::prelude::*;
 use super::{Decomposition, Frame, GRAM_CONDITION, Right};
 use crate::linalg::{self, add_product, column, multiply, multiply_threaded};
 use crate::summary::{Chunk, Moments, Panel, householder};
-use crate::{Data, Error, Method, Result, Route, Spectrum};
+use crate::{Data, Error, Method, Responses, Result, Route, Spectrum};
 
 /// Columns prepared at a time.
 const TILE: usize = 256;
 
 /// The rows, with Y already centred and weighted.
 struct Wide<'a> {
-    x: MatRef<'a, f64>,
+    data: Data<'a>,
     chunk: Chunk,
     y: Panel,
     y_moments: Moments,
@@ -39,7 +39,7 @@ impl Columns {
 impl Wide<'_> {
     /// Leaves some columns in `panel`, prepared.
     fn prepare(&self, columns: Range<usize>, panel: &mut Panel) -> Columns {
-        let source = self.x.get(.., columns);
+        let source = self.data.x().get(.., columns);
         let moments = Moments::measure(source, &self.chunk, self.method.intercept, panel);
         let emphasised = usize::from(self.method.emphasis.is_some());
         let products = multiply(panel.view().transpose(), self.y.view().subcols(0, emphasised));
@@ -65,7 +65,7 @@ impl Wide<'_> {
         let rows = self.chunk.rows.len();
         let (mut kernel, mut seen) = (Mat::zeros(rows, rows), Columns::default());
         let mut panel = Panel::default();
-        for start in columns.clone().step_by(TILE) {
+        for start in columns.clone().step_by(TILE).take_while(|_| self.data.check_stop().is_ok()) {
             seen.extend(self.prepare(start..columns.end.min(start + TILE), &mut panel));
             linalg::add_gram(kernel.as_mut(), panel.view().transpose());
         }
@@ -122,8 +122,9 @@ pub(crate) fn decompose<'a>(data: &Data<'a>, method: &Method) -> Result<Decompos
     let y_source = data.y().get(.., targets.clone());
     let y_moments = Moments::measure(y_source, &chunk, method.intercept, &mut y);
     let deflation = Deflation::new(&chunk.weights, method.intercept);
-    let wide = Wide { x: data.x(), chunk, y, y_moments, method: *method };
+    let wide = Wide { data: data.clone(), chunk, y, y_moments, method: *method };
     let frame = |Columns { moments: x, factors }| {
+        data.check_stop()?;
         if !(x.is_finite() && wide.y_moments.is_finite()) {
             data.check_finite()?;
         }
@@ -173,13 +174,14 @@ pub(crate) fn decompose<'a>(data: &Data<'a>, method: &Method) -> Result<Decompos
         outside = y.view().col_iter().map(|left| left.squared_norm_l2()).collect();
     }
     let (spectrum, left) = (Spectrum::new(values)?, Some(u));
-    Ok(Decomposition { spectrum, along, outside, frame, right, left, route: method.route })
+    let responses = Responses { spectrum, along, outside, dimensions: frame.dimensions() };
+    Ok(Decomposition { responses, frame, right, left, route: method.route })
 }
 
 /// UΣ⁻¹ times `coordinates`: the weights on the rows that make up the coefficients.
 fn dual(decomposition: &Decomposition<'_>, coordinates: MatRef<'_, f64>) -> Mat<f64> {
     let inverse: Vec<_> =
-        decomposition.spectrum.singular_values().iter().map(|s| s.recip()).collect();
+        decomposition.spectrum().singular_values().iter().map(|s| s.recip()).collect();
     let mut scaled = coordinates.to_owned();
     linalg::scale_rows(&mut scaled, &inverse);
     decomposition
@@ -233,7 +235,7 @@ pub(super) fn project(
     }
     let Some(u) = &decomposition.left else { return Mat::new() };
     let mut scores = multiply(products.as_ref(), u.as_ref());
-    for (i, sigma) in decomposition.spectrum.singular_values().iter().enumerate() {
+    for (i, sigma) in decomposition.spectrum().singular_values().iter().enumerate() {
         scores.col_as_slice_mut(i).iter_mut().for_each(|score| *score /= sigma);
     }
     scores

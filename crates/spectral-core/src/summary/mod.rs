@@ -90,6 +90,7 @@ impl Summary {
         // One row of each panel is left for the bridge between means.
         let step = panel_rows(self.features()) - 1;
         for start in positions.clone().step_by(step) {
+            data.check_stop()?;
             let chunk = Chunk::new(data, start..positions.end.min(start + step));
             let x_moments = Moments::measure(data.x(), &chunk, self.centred, &mut x);
             let y_moments = Moments::measure(data.y(), &chunk, self.centred, &mut y);

@@ -65,7 +65,9 @@ fn the_number_of_threads_changes_no_bit() {
     let fit = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         let data = Data::new(x.as_ref(), y.as_ref()).unwrap();
-        pool.install(|| Method::new().intercept(true).decompose(&data).unwrap().along().to_owned())
+        pool.install(|| {
+            Method::new().intercept(true).decompose(&data).unwrap().responses().along().to_owned()
+        })
     };
     assert_eq!(fit(1), fit(3));
 }

@@ -1,5 +1,12 @@
 //! Risk and filters estimated from the data alone.
 
+mod criteria;
+mod held_out;
+mod leave_one_out;
+mod table;
 pub(crate) mod wiener;
 
+pub use criteria::{gcv, log_evidence, noise_variance, sure};
+pub use held_out::held_out_errors;
+pub use leave_one_out::{LeaveOneOut, LeftOut, PathErrors};
 pub use wiener::{Wiener, wiener};

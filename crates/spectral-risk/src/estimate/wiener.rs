@@ -78,9 +78,11 @@ pub(crate) fn wiener_with_density(response: &Response<'_>, density: &[(f64, f64)
         // be shrunk by a thousandth whatever the evidence says.
         let signal_to_noise = match response.dimensions() - spectrum.rank() {
             0 => 0.0,
-            spare => power[power.len() - 1] * spare as f64 / response.outside(),
+            spare => {
+                power[power.len() - 1] * spare as f64 / response.outside().max(f64::MIN_POSITIVE)
+            }
         };
-        let reach = MARGIN * (signal_to_noise / 10.0).max(1.0).min(1e13);
+        let reach = MARGIN * (signal_to_noise / 10.0).clamp(1.0, 1e13);
         let most = (reach * (largest / smallest).powf(a)).min(1e250);
         let candidate = |odds: f64| {
             let residual = vectorised(
