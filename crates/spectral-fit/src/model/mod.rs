@@ -1,0 +1,182 @@
+//! The result of a fit.
+
+mod intervals;
+mod predictor;
+
+pub use intervals::Intervals;
+pub use predictor::Predictor;
+use serde::{Deserialize, Serialize};
+use spectral_core::{Mat, MatRef, Result};
+
+use crate::Rule;
+
+/// A fitted linear model for each target, with what was learned on the way.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub(crate) rows: usize,
+    pub(crate) scaled: bool,
+    pub(crate) intercept: bool,
+    pub(crate) singular_values: Option<Vec<f64>>,
+    pub(crate) feature_spreads: Vec<f64>,
+    pub(crate) targets: Vec<TargetModel>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl Model {
+    /// How many of the first targets have [`Diagnostics`].
+    pub const DIAGNOSED_TARGETS: usize = 4;
+
+    /// The number of rows of positive weight.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The number of features.
+    pub fn features(&self) -> usize {
+        self.feature_spreads.len()
+    }
+
+    /// Whether columns were standardised.
+    pub fn is_scaled(&self) -> bool {
+        self.scaled
+    }
+
+    /// Whether an intercept was fitted.
+    pub fn has_intercept(&self) -> bool {
+        self.intercept
+    }
+
+    /// The singular values of the prepared design. A matrix-free fit has none.
+    pub fn singular_values(&self) -> Option<&[f64]> {
+        self.singular_values.as_deref()
+    }
+
+    /// The rank of the prepared design. A matrix-free fit has none.
+    pub fn rank(&self) -> Option<usize> {
+        self.singular_values().map(<[f64]>::len)
+    }
+
+    /// Each feature's standard deviation, or root mean square without an intercept.
+    pub fn feature_spreads(&self) -> &[f64] {
+        &self.feature_spreads
+    }
+
+    /// The model of each target.
+    pub fn targets(&self) -> &[TargetModel] {
+        &self.targets
+    }
+
+    /// The model of each target, by value.
+    pub fn into_targets(self) -> Vec<TargetModel> {
+        self.targets
+    }
+
+    /// What the user should know before trusting the model.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// Predictions for new rows, one column a target.
+    pub fn predict(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        let models = self.targets.iter().map(|target| (target.intercept, &target.coefficients[..]));
+        Predictor::new(models)?.predict(x)
+    }
+}
+
+/// The model of one target.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TargetModel {
+    /// The spec of the filter, with its strength. It is `custom` for a filter of the caller's own.
+    pub filter: String,
+    /// The strength that was given or chosen.
+    pub strength: Option<f64>,
+    /// The intercept, or 0 if none was fitted.
+    pub intercept: f64,
+    /// The coefficients, in the data's own units.
+    pub coefficients: Vec<f64>,
+    /// Σg, without the intercept. It is only a guide for filters that depend on y.
+    pub dof: Option<f64>,
+    /// The estimated prediction error.
+    pub score: Option<Score>,
+    /// What `auto` averaged.
+    pub members: Vec<String>,
+    /// Prediction intervals, if the rule held rows out.
+    pub intervals: Option<Intervals>,
+    /// Held-out predictions: all of them if they were asked for, and otherwise a bounded sample
+    /// for the targets that have diagnostics.
+    pub held_out: Option<HeldOutRows>,
+    /// Why the filter is what it is, for the first [`Model::DIAGNOSED_TARGETS`] targets.
+    pub diagnostics: Option<Diagnostics>,
+}
+
+/// An estimate of prediction error.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Score {
+    /// How it was estimated.
+    pub rule: Rule,
+    /// Σ w e²/Σ w.
+    pub mse: f64,
+    /// 1 − mse/variance, where the variance is about zero without an intercept. A constant target
+    /// has none.
+    pub r2: Option<f64>,
+    /// Whether this is a point of the curve that chose the strength, and so a little optimistic.
+    pub used_for_tuning: bool,
+}
+
+/// Predictions of rows by fits that had not seen them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HeldOutRows {
+    /// The index of each row in the source, in increasing order. Rows of weight zero are absent.
+    pub rows: Vec<usize>,
+    /// Its response.
+    pub observed: Vec<f64>,
+    /// Its prediction.
+    pub predicted: Vec<f64>,
+}
+
+/// One target along the spectrum. A matrix-free fit has the curve only.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Diagnostics {
+    /// The response in each direction, uᵀy.
+    pub response: Vec<f64>,
+    /// The estimated standard deviation of the noise, on the same scale.
+    pub noise_sd: Option<f64>,
+    /// The exponent a in E θ² ∝ σ²ᵃ. Ridge is the best filter at 1.
+    pub exponent: Option<f64>,
+    /// The gain in each direction. For `auto` it is the mean of the members on the plain columns.
+    pub gains: Vec<f64>,
+    /// The curve that chose the strength. For `auto` it is that of its first member.
+    pub curve: Option<Curve>,
+}
+
+/// A selection criterion against the strength.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Curve {
+    /// What the strength is called, such as `lambda`.
+    pub strength_name: String,
+    /// The rule that gave the curve.
+    pub rule: Rule,
+    /// The strengths at which the criterion is finite.
+    pub strengths: Vec<f64>,
+    /// Mean squared errors or, for [`Rule::Evidence`], minus the log evidence.
+    pub errors: Vec<f64>,
+    /// Their standard errors.
+    pub standard_errors: Vec<f64>,
+    /// The strength that was taken.
+    pub chosen: f64,
+}
+
+/// Something that may make a model or its score misleading.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// The targets that it concerns. It is empty if it concerns the whole fit.
+    pub targets: Vec<usize>,
+    /// What is wrong, and what to do about it.
+    pub message: String,
+}
