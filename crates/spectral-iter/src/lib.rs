@@ -23,6 +23,6 @@ mod operator;
 mod vector;
 
 pub use iteration::{Adam, ConjugateGradient, Descent, MOST_STEPS, Run, Stop, closed_form_gap};
-pub use krylov::{Bidiagonalisation, largest_eigenvalue, pls_path};
+pub use krylov::{Bidiagonalisation, RidgePath, RidgeSolver, Solve, largest_eigenvalue, pls_path};
 pub use operator::{Diagonal, Moments, Operator, Preparation, Prepared, Sparse, Target};
 pub use spectral_core::{self, Error, Mat, MatRef, Result, faer};

@@ -77,6 +77,11 @@ impl<'a> Bidiagonalisation<'a> {
         self.length
     }
 
+    /// The least ‖y − Xβ‖ for β in the span of V.
+    pub fn residual_norm(&self) -> f64 {
+        self.length * self.rotations.residual.abs()
+    }
+
     /// The k entries on the diagonal of B.
     pub fn diagonal(&self) -> &[f64] {
         &self.diagonal

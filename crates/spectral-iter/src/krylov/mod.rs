@@ -8,10 +8,12 @@
 
 mod bidiagonal;
 mod largest;
+mod ridge;
 
 pub use bidiagonal::{Bidiagonalisation, pls_path};
 pub use largest::largest_eigenvalue;
 use rayon::prelude::*;
+pub use ridge::{RidgePath, RidgeSolver, Solve};
 
 use crate::vector::{add, check_response, dot, normalise};
 use crate::{Operator, Result};
