@@ -31,14 +31,15 @@ pub struct Search {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Spacing {
-    Continuous,
+    /// With so many points in a factor of ten.
+    Continuous(f64),
     Steps,
     Every,
 }
 
 /// Points of a grid in a factor of ten. A filter moves little over that spacing, so an error
 /// curve can't hide a minimum between two points.
-const PER_DECADE: f64 = 5.0;
+const PER_DECADE: f64 = 10.0;
 
 impl Search {
     /// Any strength from the one that shrinks `most` to the one that shrinks `least`.
@@ -73,7 +74,7 @@ impl Search {
         Self {
             most: finite(most),
             least: finite(least),
-            spacing: Spacing::Continuous,
+            spacing: Spacing::Continuous(PER_DECADE),
             capped: false,
         }
     }
@@ -82,9 +83,14 @@ impl Search {
         Self::continuous(self.most * factor, self.least * factor)
     }
 
+    /// The same range for a filter that rises `steepness` times as fast as ridge.
+    pub(crate) fn for_steepness(self, steepness: f64) -> Self {
+        Self { spacing: Spacing::Continuous(PER_DECADE / 2.0 * steepness.clamp(1.0, 8.0)), ..self }
+    }
+
     /// Whether strengths are whole numbers.
     pub fn is_whole(&self) -> bool {
-        self.spacing != Spacing::Continuous
+        !matches!(self.spacing, Spacing::Continuous(_))
     }
 
     /// Whether a larger strength shrinks more, as a penalty does and a number of steps doesn't.
@@ -104,12 +110,11 @@ impl Search {
             Self::log_spaced(from, self.least, (decades * per_decade).ceil() as usize + 1)
         };
         match self.spacing {
-            Spacing::Continuous => spaced(self.most, PER_DECADE),
+            Spacing::Continuous(per_decade) => spaced(self.most, per_decade),
             Spacing::Every => (0..=self.least as usize).map(|k| k as f64).collect(),
-            // Momentum rings, so its error curve is rougher.
             Spacing::Steps => {
                 let mut grid = vec![0.0];
-                grid.extend(spaced(1.0, 2.0 * PER_DECADE).iter().map(|steps| steps.round()));
+                grid.extend(spaced(1.0, PER_DECADE).iter().map(|steps| steps.round()));
                 grid.dedup();
                 grid
             }

@@ -45,7 +45,9 @@ const KNEED: &[&str] = &["lambda", "knee", "order"];
 
 pub(super) static TABLE: [Entry; 16] = [
     filter("ols", &[], &[], penalties, |_| boxed(Ok(Ols))),
-    filter("ridge", &["lambda"], &["lambda"], penalties, |s| boxed(Ridge::new(s.number("lambda")))),
+    filter("ridge", &["lambda"], &["lambda"], ridge_penalties, |s| {
+        boxed(Ridge::new(s.number("lambda")))
+    }),
     filter("pcr", &["k", "cutoff"], &["k", "cutoff"], components, |s| match s.given("cutoff") {
         Some(cutoff) => boxed(Pcr::with_cutoff(cutoff)),
         None => boxed(Ok(Pcr::new(s.number("k") as usize))),
@@ -78,7 +80,7 @@ pub(super) static TABLE: [Entry; 16] = [
             None => boxed(RidgePower::new(s.number("lambda"), s.number("order"))),
         }
     }),
-    filter("soft-cutoff", KNEED, &["lambda", "knee"], penalties, |s| {
+    filter("soft-cutoff", KNEED, &["lambda", "knee"], knees, |s| {
         boxed(SoftCutoff::new(s.given("knee").unwrap_or(s.number("lambda")), s.number("order")))
     }),
     Entry {
@@ -116,6 +118,14 @@ fn count(spec: &Spec) -> u64 {
 
 fn penalties(_: &Spec, spectrum: &Spectrum) -> Search {
     Search::penalties(spectrum)
+}
+
+fn ridge_penalties(_: &Spec, spectrum: &Spectrum) -> Search {
+    Search::penalties(spectrum).for_steepness(1.0)
+}
+
+fn knees(spec: &Spec, spectrum: &Spectrum) -> Search {
+    Search::penalties(spectrum).for_steepness(spec.number("order"))
 }
 
 fn larger_penalties(spec: &Spec, spectrum: &Spectrum) -> Search {

@@ -63,7 +63,10 @@ impl Formula<'_> {
     }
 
     fn is_bounded(&self, shrinker: &Shrinker) -> bool {
-        !shrinker.is_tuned() || shrinker.search(self.whole.spectrum()).is_whole()
+        match shrinker {
+            Shrinker::Fixed(_, Some(spec)) if matches!(spec.name(), "ols" | "pcr") => true,
+            _ => shrinker.search(self.whole.spectrum()).is_whole(),
+        }
     }
 
     pub fn curves(&self, shrinker: &Shrinker, grid: Vec<f64>) -> Result<Curves> {

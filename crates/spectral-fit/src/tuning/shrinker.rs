@@ -11,8 +11,8 @@ use spectral_risk::estimate::wiener;
 
 #[derive(Clone)]
 pub(crate) enum Shrinker {
-    /// A filter, with its strength if it has one.
-    Fixed(Arc<dyn Filter>, Option<f64>),
+    /// A filter, with its spec if it has one.
+    Fixed(Arc<dyn Filter>, Option<Spec>),
     Family(Arc<dyn Family>),
     /// Partial least squares, which is conjugate gradients on the spectrum.
     Pls(Spec),
@@ -27,7 +27,7 @@ impl Shrinker {
             Estimator::Pls => Self::Pls(spec.clone()),
             Estimator::Wiener | Estimator::LanczosWiener => Self::Wiener,
             _ if spec.is_family() => Self::Family(Arc::new(spec.clone())),
-            _ => Self::Fixed(spec.filter()?.into(), spec.strength()),
+            _ => Self::Fixed(spec.filter()?.into(), Some(spec.clone())),
         }))
     }
 
@@ -48,7 +48,7 @@ impl Shrinker {
     /// The strength, if it was given.
     pub fn strength(&self) -> Option<f64> {
         match self {
-            Self::Fixed(_, strength) => *strength,
+            Self::Fixed(_, spec) => spec.as_ref()?.strength(),
             Self::Pls(spec) => spec.strength(),
             Self::Family(_) | Self::Wiener => None,
         }
@@ -57,7 +57,7 @@ impl Shrinker {
     pub fn search(&self, spectrum: &Spectrum) -> Search {
         match self {
             Self::Family(family) => family.search(spectrum),
-            Self::Pls(spec) => spec.search(spectrum),
+            Self::Pls(spec) | Self::Fixed(_, Some(spec)) => spec.search(spectrum),
             Self::Fixed(..) | Self::Wiener => Search::penalties(spectrum),
         }
     }
