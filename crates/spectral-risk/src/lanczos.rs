@@ -1,1 +1,0 @@
-//! The Wiener filter from products with X and Xᵀ alone.
