@@ -1,0 +1,50 @@
+//! The experiments, one to a file.
+
+use anyhow::Result;
+
+use super::lab::Lab;
+use super::outcome::Outcome;
+
+/// Runs one experiment.
+pub type Experiment = fn(&Lab) -> Result<Outcome>;
+
+mod cosine;
+mod early_stopping;
+mod filters;
+mod iterations;
+mod momentum;
+mod monte_carlo;
+mod not_filters;
+mod oracle;
+mod repeated_ridge;
+mod ridge_path;
+
+/// Every experiment with its name, in the order of docs/theory.md.
+pub const ALL: &[(&str, Experiment)] = &[
+    ("filters", filters::run),
+    ("iterations", iterations::run),
+    ("monte-carlo", monte_carlo::run),
+    ("early-stopping", early_stopping::run),
+    ("momentum", momentum::run),
+    ("oracle", oracle::run),
+    ("ridge-path", ridge_path::run),
+    ("repeated-ridge", repeated_ridge::run),
+    ("cosine", cosine::run),
+    ("not-filters", not_filters::run),
+];
+
+#[test]
+fn tables_match_their_snapshots_and_nothing_depends_on_last_bits() {
+    for &(name, experiment) in ALL {
+        let outcome = experiment(&Lab::default()).unwrap();
+        outcome.verify().unwrap();
+        insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(name, outcome.tables());
+        });
+        // Several times what another order of summation does, so that a pass is not luck.
+        let shaken = experiment(&Lab::shaken(16.0)).unwrap();
+        shaken.verify().unwrap();
+        assert_eq!(shaken.tables(), outcome.tables(), "{name}");
+        assert!(shaken.svg() == outcome.svg(), "the figure of {name} depends on rounding");
+    }
+}
