@@ -132,6 +132,11 @@ impl<'a> Data<'a> {
         (target < self.y.ncols()).then(|| Self { y: self.y.subcols(target, 1), ..self.clone() })
     }
 
+    /// The same rows with no column of X, for a design that is held elsewhere.
+    pub fn without_features(&self) -> Self {
+        Self { x: self.x.subcols(0, 0), ..self.clone() }
+    }
+
     /// The whole of X, rows that are left out included.
     pub fn x(&self) -> MatRef<'a, f64> {
         self.x

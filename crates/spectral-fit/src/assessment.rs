@@ -88,7 +88,7 @@ impl Residuals {
 impl Assessment {
     /// Gives each target its score, intervals and held-out predictions.
     pub fn attach(self, job: &Job<'_>, spreads: &[f64], targets: &mut [TargetModel]) {
-        let used_for_tuning = job.shrinker.as_ref().is_some_and(|shrinker| shrinker.is_tuned());
+        let used_for_tuning = job.is_tuned();
         for (target, (model, &mse)) in targets.iter_mut().zip(&self.errors).enumerate() {
             if mse.is_finite() {
                 let r2 = Some(1.0 - mse / spreads[target].powi(2)).filter(|r2| r2.is_finite());

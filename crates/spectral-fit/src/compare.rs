@@ -5,7 +5,7 @@ use spectral_core::{Decomposition, Error, Estimator, Result, Rows, Spec};
 
 use crate::job::Job;
 use crate::sample::{Sample, Source, pool};
-use crate::tuning::{Fold, Judge, Policy, Shrinker};
+use crate::tuning::{Fold, Judge, Shrinker};
 use crate::{Predictor, Regression, Rule, auto, caveats, dense, memory};
 
 /// How one filter did on one target.
@@ -110,8 +110,7 @@ fn tuned_model(
     whole: &Decomposition<'_>,
     shrinker: &Shrinker,
 ) -> Result<Predictor> {
-    let policy =
-        Policy { one_se: job.settings.one_se, shared: job.settings.shared, ..Policy::default() };
+    let policy = job.policy();
     let strengths = if shrinker.is_tuned() {
         let mut tuned = judge.tune(shrinker, shrinker.search(whole.spectrum()), None, policy)?;
         judge.confirm(shrinker, &mut tuned, policy.shared, None)?;

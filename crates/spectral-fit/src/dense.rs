@@ -6,7 +6,7 @@ use spectral_risk::estimate::{LeaveOneOut, wiener};
 use crate::assessment::{Assessment, Keep};
 use crate::job::Job;
 use crate::sample::{Sample, Source, needs_rows};
-use crate::tuning::{Fold, Formula, Judge, Policy, Shrinker, Tuned};
+use crate::tuning::{Fold, Formula, Judge, Shrinker, Tuned};
 use crate::{Curve, Diagnostics, Model, Predictor, Rule, TargetModel, auto, caveats, memory};
 
 /// Runs `work` by the Gram route, and again by QR if any of its summaries proves unsafe.
@@ -41,8 +41,14 @@ pub(crate) fn fit(job: &Job<'_>, source: &Source<'_>) -> Result<Model> {
         _ => job.grouped && job.shrinker.is_none(),
     };
     match source {
-        Source::Memory(_) => {
-            memory::check_dense(settings, shape, if needs_folds { 10 } else { 1 })?
+        Source::Memory(data) => {
+            let fits = memory::check_dense(settings, shape, if needs_folds { 10 } else { 1 });
+            if job.is(Estimator::LanczosWiener) && !job.rule.is_formula()
+                || job.is(Estimator::Auto) && fits.is_err()
+            {
+                return settings.fit_operator(&data.x(), data);
+            }
+            fits?;
         }
         Source::Stream(_) => memory::check_summaries(settings, shape.features, shape.targets, 1)?,
         Source::Summaries(all) if all.intercept != settings.intercept => {
@@ -98,7 +104,7 @@ fn select(
         return Ok((strengths, None, Some(assessment)));
     }
     job.report("choosing the strength", 0, 0)?;
-    let policy = Policy { one_se: settings.one_se, shared: settings.shared, ..Policy::default() };
+    let policy = job.policy();
     let mut tuned =
         judge.tune(shrinker, shrinker.search(whole.spectrum()), job.grid.as_deref(), policy)?;
     let assessment = judge.confirm(shrinker, &mut tuned, settings.shared, keep)?;
@@ -169,7 +175,7 @@ fn fit_filter(
         job.report("refining", 0, 0)?;
         whole.refine(rows, &strengths, &mut model.coefficients, &mut model.intercepts)?;
     }
-    let strength_name = job.spec().and_then(|spec| spec.strength_name()).unwrap_or("strength");
+
     let mut targets = model.to_targets();
     for (at, target) in targets.iter_mut().enumerate() {
         let chosen = tuned.as_ref().map(|_| strengths[at]);
@@ -177,13 +183,14 @@ fn fit_filter(
         target.strength = chosen.or(shrinker.strength());
         target.dof = Some(freedom[at]);
         if at < Model::DIAGNOSED_TARGETS {
-            let curve = tuned.as_ref().map(|(tuned, rule)| tuned.curve(at, *rule, strength_name));
+            let curve =
+                tuned.as_ref().map(|(tuned, rule)| tuned.curve(at, *rule, job.strength_name()));
             let gains = shrinker.path(&whole.response(at)?, &strengths[at..=at])?;
             target.diagnostics = Some(diagnose(whole, at, &gains[0], curve)?);
         }
     }
     if job.is(Estimator::LanczosWiener) {
-        job.warn("the rows are not in memory, so the Wiener filter was estimated from the full spectrum and not by Lanczos");
+        job.warn("the whole spectrum was at hand, so the Wiener filter was estimated from it and not by Lanczos");
     }
     Ok((targets, assessment))
 }

@@ -8,7 +8,7 @@ use spectral_core::{Error, Estimator, Result, Spec, Spectrum};
 
 use crate::regression::Choice;
 use crate::sample::Source;
-use crate::tuning::Shrinker;
+use crate::tuning::{Policy, Shrinker};
 use crate::{Progress, Regression, Rule, Warning};
 
 pub(crate) struct Job<'a> {
@@ -81,6 +81,11 @@ impl<'a> Job<'a> {
                 "the one-standard-error rule and a shared strength have no effect: {name} has no strength to choose"
             ));
         }
+        if tuned.is_some() && settings.one_se && self.rule == Rule::Holdout {
+            self.warn(
+                "one held-out split has no standard error, so the best strength is taken; use cv",
+            );
+        }
         if self.grouped && self.rule.is_formula() {
             self.warn(format!(
                 "{} treats rows as independent and ignores the groups, so it is optimistic; cv respects them",
@@ -99,6 +104,19 @@ impl<'a> Job<'a> {
 
     pub fn is(&self, estimator: Estimator) -> bool {
         self.spec().map_or(Estimator::Filter, Spec::estimator) == estimator
+    }
+
+    /// Whether there is a strength to choose.
+    pub fn is_tuned(&self) -> bool {
+        self.shrinker.as_ref().is_some_and(Shrinker::is_tuned)
+    }
+
+    pub fn policy(&self) -> Policy {
+        Policy { one_se: self.settings.one_se, shared: self.settings.shared, refine: false }
+    }
+
+    pub fn strength_name(&self) -> &'static str {
+        self.spec().and_then(Spec::strength_name).unwrap_or("strength")
     }
 
     /// The filter as it was asked for.
@@ -152,6 +170,10 @@ impl<'a> Job<'a> {
         if let Some(report) = &self.settings.progress {
             report(Progress { stage, done, total });
         }
+        self.check_stop()
+    }
+
+    pub fn check_stop(&self) -> Result<()> {
         if self.settings.stop.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
     }
 

@@ -19,7 +19,7 @@ mod compare;
 mod dense;
 mod explicit;
 mod job;
-
+mod matrix_free;
 mod memory;
 mod model;
 mod regression;
@@ -37,4 +37,5 @@ pub use sample::{FoldSummaries, Split};
 pub use spectral_core::{
     self, Data, Error, Family, Filter, Mat, MatRef, Result, Rows, Search, Spec, faer,
 };
+pub use spectral_iter::{Operator, Sparse};
 pub use tuning::FoldErrors;

@@ -19,7 +19,7 @@ fn size(bytes: f64) -> String {
 pub(crate) fn check(settings: &Regression, numbers: f64, what: &str, instead: &str) -> Result<()> {
     match settings.max_memory {
         Some(allowed) if 8.0 * numbers > allowed as f64 => Err(Error::Unsuitable(format!(
-            "{what} needs about {} of memory, but {} is allowed; allow more, or {instead}",
+            "{what} needs about {} of memory beside the data, but only {} is allowed; allow more, or {instead}",
             size(8.0 * numbers),
             size(allowed as f64)
         ))),

@@ -36,7 +36,7 @@ impl Predictor {
         Ok(predictions)
     }
 
-    fn check_features(&self, features: usize) -> Result<()> {
+    pub(crate) fn check_features(&self, features: usize) -> Result<()> {
         Error::check_length("features", features, "in the model", self.coefficients.nrows())
     }
 

@@ -136,7 +136,7 @@ impl<'a> Sample<'a> {
         let mut sample = Self::whole(&Source::Memory(data.clone()), method)?;
         // Gram matrices merge by addition, but merging triangles costs as much as p rows each.
         let worth = if route == Route::Gram { 2 * data.len() } else { data.len() };
-        if folds.count <= 32 && folds.count * shape.features <= worth {
+        if folds.count <= 32 && (1..=worth).contains(&(folds.count * shape.features)) {
             let mut parts = vec![method.empty_summary(shape.features, shape.targets); folds.count];
             summaries::absorb(&mut parts, data, &labels)?;
             sample.parts = parts.into_iter().map(Arc::new).collect();

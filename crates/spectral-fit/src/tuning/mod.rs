@@ -28,7 +28,8 @@ pub(crate) enum Judge<'a> {
 
 /// The strengths that were chosen, and the curves that chose them.
 pub(crate) struct Tuned {
-    pub search: Search,
+    /// Whether the search was cut short of what the spectrum asks for.
+    pub capped: bool,
     pub curves: Curves,
     pub picks: Vec<Pick>,
 }
@@ -149,7 +150,7 @@ impl Tuned {
     }
 
     pub fn new(search: Search, curves: Curves, policy: Policy) -> Self {
-        Self { picks: curves.pick(&search, policy), search, curves }
+        Self { picks: curves.pick(&search, policy), capped: search.is_capped(), curves }
     }
 
     pub fn strengths(&self) -> Vec<f64> {
@@ -166,7 +167,7 @@ impl Tuned {
                 let edge =
                     format!("the strength chosen, {}, is at the edge of the grid", pick.strength);
                 job.warn_of(Some(target), format!("{edge}; widen the grid, or leave it out"));
-            } else if job.grid.is_none() && self.search.is_capped() && pick.index == last {
+            } else if job.grid.is_none() && self.capped && pick.index == last {
                 let cap = format!(
                     "the search stopped at its cap of {} while the error was still falling",
                     pick.strength

@@ -2,6 +2,7 @@
 
 mod auto;
 mod literal;
+mod matrix_free;
 mod refusals;
 mod scores;
 mod selection;

@@ -31,7 +31,7 @@ impl Moments {
     }
 
     /// Whether the column varies by no more than the rounding of its mean.
-    pub(super) fn is_constant(self) -> bool {
+    pub fn is_constant(self) -> bool {
         self.spread <= 2.0 * f64::EPSILON * self.mean().abs()
     }
 

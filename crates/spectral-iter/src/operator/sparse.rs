@@ -70,6 +70,11 @@ impl Sparse {
         self.entries
     }
 
+    /// The (column, value) of each entry in a row. A row past the end has none.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        (row < self.rows).then(|| self.by_row.row(row)).into_iter().flatten()
+    }
+
     /// From the rows of X, or of Xᵀ if `transposed`, each of the given `length`.
     fn from_lists(mut lists: Lists, length: usize, transposed: bool) -> Result<Self> {
         let count = lists.starts.len() - 1;
