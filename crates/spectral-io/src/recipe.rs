@@ -127,6 +127,12 @@ impl Recipe {
         Self { named: false, ..Self::from_names(numbered('x', features), targets) }
     }
 
+    /// The same recipe with its targets renamed, in order.
+    pub fn with_target_names(mut self, names: Vec<String>) -> Self {
+        self.targets.iter_mut().zip(names).for_each(|(target, name)| target.0 = name);
+        self
+    }
+
     /// How many features there are.
     pub fn features(&self) -> usize {
         self.columns.iter().map(Source::features).sum()

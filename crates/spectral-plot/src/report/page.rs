@@ -74,9 +74,10 @@ impl Summary {
 impl Section {
     fn new(report: &Report, target: &Target) -> Self {
         let coefficients = Coefficients::new(report, &target.coefficients);
+        let spectrum = target.spectrum.as_ref().unwrap_or(&report.spectrum);
         let charts = [
-            charts::response(&report.spectrum, target),
-            charts::filter(&report.spectrum, target),
+            charts::response(spectrum, target),
+            charts::filter(spectrum, target),
             target.selection.as_ref().and_then(charts::selection),
             charts::held_out(target),
             charts::residuals(target),

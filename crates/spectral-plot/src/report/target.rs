@@ -12,6 +12,7 @@ pub struct Target {
     pub(super) members: Vec<String>,
     pub(super) degrees_of_freedom: Option<f64>,
     pub(super) score: Option<Score>,
+    pub(super) spectrum: Option<Vec<f64>>,
     pub(super) response: Vec<f64>,
     pub(super) noise_sd: Option<f64>,
     pub(super) gains: Vec<f64>,
@@ -43,6 +44,12 @@ impl Target {
     #[must_use]
     pub fn score(self, score: impl Into<Option<Score>>) -> Self {
         Self { score: score.into(), ..self }
+    }
+
+    /// σ² for each direction, if this target has other rows than the report and so its own spectrum.
+    #[must_use]
+    pub fn spectrum(self, squared_singular_values: impl IntoIterator<Item: Borrow<f64>>) -> Self {
+        Self { spectrum: Some(numbers(squared_singular_values).collect()), ..self }
     }
 
     /// The response along each direction of the spectrum, uᵢᵀy. Signs are ignored.

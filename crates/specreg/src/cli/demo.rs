@@ -1,0 +1,81 @@
+//! `specreg demo`: fat content from the Tecator near-infrared spectra.
+
+use std::path::PathBuf;
+
+use specreg::spectral_io::{Input, Predictors, ReadOptions, Roles, Training};
+use specreg::{Model, Regression, Result};
+
+use crate::exports::{self, Exports};
+use crate::predict::TestError;
+use crate::text::{cells, table};
+use crate::{summary, terminal};
+
+const MEATS: &str = include_str!("../../data/meats.csv");
+const PERMISSION: &str = include_str!("../../data/permission.txt");
+
+/// The data's own training and monitoring sets. Its test set follows them.
+const TRAINING_ROWS: usize = 172;
+const SHOWN_ROWS: usize = 5;
+const LEVEL: f64 = 0.9;
+
+#[derive(clap::Args)]
+#[command(after_help = PERMISSION)]
+pub struct Args {
+    /// Where to write the report
+    #[arg(long, value_name = "FILE.html", default_value = "specreg-demo.html")]
+    report: PathBuf,
+    /// Also save the data, to try the other commands on, and print its permission note
+    #[arg(long, value_name = "FILE.csv")]
+    data: Option<PathBuf>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let lines: Vec<_> = MEATS.lines().collect();
+    let (header, (training, test)) = (&lines[..1], lines[1..].split_at(TRAINING_ROWS));
+    let input = |rows| Input::from_bytes("the demo's data", [header, rows].concat().join("\n"));
+    let (options, mut roles) = (ReadOptions::default(), Roles::new(["fat"]));
+    roles.drop = vec!["water,protein".into()];
+    let training = Training::from_table(&input(training), &options, &roles)?;
+    let model = Model::fit(&Regression::new("auto".parse()?), &training)?;
+
+    let width = model.half_widths(LEVEL)?[0];
+    let (mut errors, mut rows) = (TestError::new(Some(width)), Vec::new());
+    Predictors::open(&input(test), &options, model.recipe(), &[])?.scan(|block| {
+        for (row, &predicted) in model.predict(block.x())?.col(0).iter().enumerate() {
+            let Some(observed) = block.target(row, 0) else { continue };
+            errors.add(predicted, observed);
+            let interval = format!("{:.1} to {:.1}", predicted - width, predicted + width);
+            let sample = (TRAINING_ROWS + rows.len() + 1).to_string();
+            rows.push(cells([
+                &sample,
+                &format!("{observed:.1}"),
+                &format!("{predicted:.1}"),
+                &interval,
+            ]));
+        }
+        Ok::<_, specreg::Error>(())
+    })?;
+    let header = cells(["Unseen sample", "fat, %", "predicted", "90% interval"]);
+    terminal::print(&format!(
+        "Fat in meat, from near-infrared spectra recorded on a Tecator Infratec analyser.\n\
+         The model is fitted to {TRAINING_ROWS} samples, and tested on {} others.\n\n{}\n{}\n{}",
+        test.len(),
+        summary::of(&model),
+        table(1, [header].into_iter().chain(rows.into_iter().take(SHOWN_ROWS))),
+        errors.verdict("fat").map(|verdict| verdict.to_string()).unwrap_or_default(),
+    ))?;
+
+    let (report, data) = (Some(args.report.as_path()), args.data.as_deref());
+    exports::check([report, data], &[])?;
+    let mut files = Exports::default();
+    files.text(report, || model.report("Fat in meat, from Tecator near-infrared spectra"))?;
+    files.text(data, || MEATS.into())?;
+    files.commit()?;
+    let permission =
+        data.map(|path| format!("\n\n{} comes with this note:\n\n{PERMISSION}", path.display()));
+    terminal::print(&format!(
+        "\nOpen {} to see why. For your own data: specreg fit FILE --target NAME{}",
+        args.report.display(),
+        permission.unwrap_or_default()
+    ))
+}

@@ -1,0 +1,138 @@
+//! Flags that several commands share.
+
+use clap::Args;
+use specreg::Regression;
+use specreg::spectral_io::ReadOptions;
+
+/// How to read a file. Whatever is not given is guessed.
+#[derive(Args)]
+#[command(next_help_heading = "Reading (guessed unless given)")]
+pub struct Reading {
+    /// The character between cells, or: tab, space, comma, semicolon
+    #[arg(long, alias = "delimiter", alias = "sep", value_name = "CHAR", value_parser = character)]
+    separator: Option<char>,
+    /// The decimal mark: . or ,
+    #[arg(long, value_name = "CHAR", value_parser = character)]
+    decimal: Option<char>,
+    /// The thousands mark: , . ' or space
+    #[arg(long, value_name = "CHAR", value_parser = character)]
+    thousands: Option<char>,
+    /// The text's encoding, such as windows-1252
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// Lines to skip above the header
+    #[arg(long, value_name = "N")]
+    skip_rows: Option<usize>,
+    /// The first row names the columns
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+    /// There is no header, and columns go by number from 1
+    #[arg(long)]
+    no_header: bool,
+    /// A workbook's sheet, by name or by number from 1
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// A code for a missing value, such as -200; may be repeated
+    #[arg(long, value_name = "CODE", allow_hyphen_values = true)]
+    na: Vec<String>,
+    /// Stream data that needs more than this, such as 100M or 2G [default: half of what is available]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    max_memory: Option<u64>,
+}
+
+impl Reading {
+    pub fn options(&self) -> ReadOptions {
+        let mut options = ReadOptions::default();
+        (options.separator, options.decimal) = (self.separator, self.decimal);
+        (options.thousands, options.skip_rows) = (self.thousands, self.skip_rows);
+        (options.encoding, options.sheet) = (self.encoding.clone(), self.sheet.clone());
+        options.header = (self.header || self.no_header).then_some(self.header);
+        options.na.clone_from(&self.na);
+        options.max_memory = self.max_memory.or_else(|| available_memory().map(|all| all / 2));
+        options
+    }
+}
+
+/// The least of what the machine, the container and the process's own limit leave.
+fn available_memory() -> Option<u64> {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let container = system.cgroup_limits().map(|own| own.total_memory.saturating_sub(own.rss));
+    #[cfg(unix)]
+    let process = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(unix))]
+    let process = None;
+    let limits = [Some(system.available_memory()), container, process];
+    limits.into_iter().flatten().filter(|&bytes| bytes > 0).min()
+}
+
+fn character(text: &str) -> Result<char, &'static str> {
+    Ok(match text.to_ascii_lowercase().as_str() {
+        "tab" | r"\t" => '\t',
+        "space" | "whitespace" => ' ',
+        "comma" => ',',
+        "semicolon" => ';',
+        "point" | "dot" => '.',
+        _ => text.parse().map_err(|_| "give one character, or tab, space, comma or semicolon")?,
+    })
+}
+
+/// Bytes, from a number and a unit: powers of 1000 such as `M` or `MB`, or of 1024 such as `MiB`.
+fn size(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = text[number.len()..].trim_end_matches('b');
+    let (base, prefix) = unit.strip_suffix('i').map_or((1000_f64, unit), |rest| (1024.0, rest));
+    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix);
+    let bytes = number.trim().parse::<f64>().ok().zip(power);
+    let bytes = bytes.map(|(number, power)| number * base.powi(power as i32));
+    let bytes = bytes.filter(|bytes| (1.0..f64::INFINITY).contains(bytes));
+    bytes.map(|bytes| bytes as u64).ok_or("give a positive size, such as 100M or 2G")
+}
+
+/// How columns are prepared and rows are divided.
+#[derive(Args)]
+#[command(next_help_heading = "Folds and preparation")]
+pub struct Preparation {
+    /// The number of folds [default: 10, or one for each of up to 20 groups]
+    #[arg(long, value_name = "K")]
+    folds: Option<usize>,
+    /// Make folds contiguous
+    #[arg(long)]
+    no_shuffle: bool,
+    /// The seed of the folds
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Take the most shrinkage within one standard error of the best
+    #[arg(long)]
+    one_se: bool,
+    /// Choose one strength for all targets
+    #[arg(long)]
+    shared_strength: bool,
+    /// Don't standardise the features
+    #[arg(long)]
+    no_scale: bool,
+    /// Fit no intercept
+    #[arg(long)]
+    no_intercept: bool,
+}
+
+impl Preparation {
+    pub fn apply(&self, regression: Regression) -> Regression {
+        let regression = regression
+            .shuffle(!self.no_shuffle)
+            .seed(self.seed)
+            .one_se(self.one_se)
+            .shared_strength(self.shared_strength)
+            .scale(!self.no_scale)
+            .intercept(!self.no_intercept);
+        self.folds.into_iter().fold(regression, Regression::folds)
+    }
+}
+
+#[test]
+fn sizes_have_decimal_and_binary_units() {
+    let read = ["100M", "1.5 GB", "2KiB", "4096", "1e3k"].map(|text| size(text).ok());
+    assert_eq!(read, [100_000_000, 1_500_000_000, 2048, 4096, 1_000_000].map(Some));
+    assert!(["", "M", "-1G", "0", "5X", "nan", "inf"].iter().all(|text| size(text).is_err()));
+}

@@ -1,0 +1,56 @@
+//! The `specreg` command. Each subcommand is one module.
+
+mod compare;
+mod data;
+mod demo;
+mod exports;
+mod failure;
+mod fit;
+mod flags;
+mod plot;
+mod predict;
+mod risk;
+mod show;
+mod summary;
+mod terminal;
+mod text;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use failure::Result;
+
+/// Regularised linear regression: decompose once, then choose how much of each direction to keep.
+#[derive(Parser)]
+#[command(name = "specreg", version, after_help = "To see it work, run: specreg demo")]
+enum Command {
+    /// Predict fat from bundled near-infrared spectra, and write a report
+    Demo(demo::Args),
+    /// Fit a table, arrays or a sparse matrix
+    Fit(Box<fit::Args>),
+    /// Predict new rows with a saved model
+    Predict(Box<predict::Args>),
+    /// Describe a saved model
+    Show(show::Args),
+    /// Tune every family of filters, and score them on the same folds
+    Compare(Box<compare::Args>),
+    /// Give the exact bias, variance and risk of filters for a known signal
+    Risk(risk::Args),
+    /// Draw filters against σ²
+    Plot(plot::Args),
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    failure::guard(|| -> Result<()> {
+        match command {
+            Command::Demo(args) => demo::run(&args),
+            Command::Fit(args) => fit::run(&args),
+            Command::Predict(args) => predict::run(&args),
+            Command::Show(args) => show::run(&args),
+            Command::Compare(args) => compare::run(&args),
+            Command::Risk(args) => risk::run(&args),
+            Command::Plot(args) => plot::run(&args),
+        }
+    })
+}

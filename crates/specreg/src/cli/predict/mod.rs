@@ -1,0 +1,188 @@
+//! `specreg predict`.
+
+mod errors;
+mod sink;
+
+use std::path::{Path, PathBuf};
+
+pub use errors::TestError;
+use serde::Serialize;
+use sink::Sink;
+use specreg::spectral_io::{Array, Format, Input, Output, Predictors, ReadOptions, SparseMatrix};
+use specreg::spectral_iter::Sparse;
+use specreg::{Mat, Model, Result};
+
+use crate::exports::{self, is_array, numbers_path};
+use crate::failure::refusal;
+use crate::flags::Reading;
+use crate::terminal::{self, Progress};
+use crate::text::count;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A model saved by `fit --out`
+    model: PathBuf,
+    /// A table, a .npy array or a Matrix Market file; - is standard input
+    data: PathBuf,
+    /// Add an interval that covers a new response with this probability, such as 0.9
+    #[arg(long, value_name = "LEVEL", allow_negative_numbers = true)]
+    interval: Option<f64>,
+    /// Copy these columns, such as identifiers, to the output
+    #[arg(long, alias = "id", value_name = "A,B..C")]
+    keep: Vec<String>,
+    /// Observed responses to give the error against; a table's own are found by name
+    #[arg(long, value_name = "Y.npy")]
+    y: Option<PathBuf>,
+    /// Write the predictions here, as .csv or .npy [default: standard output]
+    #[arg(long, value_name = "FILE", value_parser = numbers_path)]
+    out: Option<PathBuf>,
+    /// Print the counts and the errors as JSON; the predictions are written only with --out
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+/// What `--json` prints.
+#[derive(Serialize)]
+struct Document {
+    schema: u32,
+    rows: usize,
+    unpredicted_rows: usize,
+    warnings: Vec<String>,
+    targets: Vec<errors::Verdict>,
+}
+
+/// Takes predicted rows one by one, writes them and keeps score.
+struct Run<'a> {
+    sink: Option<Sink<'a>>,
+    errors: Vec<TestError>,
+    observed: Option<Array>,
+    rows: usize,
+}
+
+impl Run<'_> {
+    /// `predicted` is `None` for a row that can't be predicted.
+    fn row<'t>(
+        &mut self,
+        kept: impl Iterator<Item = &'t str>,
+        predicted: Option<(&Mat<f64>, usize)>,
+        observed: impl Fn(usize) -> Option<f64>,
+    ) -> Result<()> {
+        let given = self.observed.as_ref().map(Array::view).filter(|y| self.rows < y.nrows());
+        for (target, errors) in self.errors.iter_mut().enumerate() {
+            let observed = given.map_or_else(|| observed(target), |y| Some(y[(self.rows, target)]));
+            if let Some(((all, row), observed)) = predicted.zip(observed.filter(|y| y.is_finite()))
+            {
+                errors.add(all[(row, target)], observed);
+            }
+        }
+        self.rows += 1;
+        self.sink.as_mut().map_or(Ok(()), |sink| sink.row(kept, predicted))
+    }
+}
+
+enum Source {
+    Rows(Predictors),
+    Sparse(Sparse),
+}
+
+fn open(args: &Args, model: &Model, options: &ReadOptions) -> Result<Source> {
+    let input = Input::open(&args.data)?;
+    if input.format()? != Format::MatrixMarket {
+        return Ok(Source::Rows(Predictors::open(&input, options, model.recipe(), &args.keep)?));
+    }
+    let (x, name) = (SparseMatrix::read(&input, options)?, input.name());
+    if !args.keep.is_empty() {
+        return Err(refusal(format!("{name} is a sparse matrix, so it has no columns to --keep")));
+    }
+    if x.columns != model.features() {
+        let (columns, features) = (count(x.columns, "column"), count(model.features(), "feature"));
+        return Err(refusal(format!("{name} has {columns}, but the model has {features}")));
+    }
+    Ok(Source::Sparse(Sparse::from_csr(x.rows, x.columns, &x.row_starts, &x.indices, &x.values)?))
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let inputs = [args.model.as_path(), &args.data].into_iter().chain(args.y.as_deref());
+    exports::check([args.out.as_deref()], &inputs.collect::<Vec<_>>())?;
+    let model = Model::load(&args.model)?;
+    let (predictor, targets) = (model.predictor()?, model.targets());
+    let widths = args.interval.map(|level| model.half_widths(level)).transpose()?;
+
+    let (progress, mut options) = (Progress::start("predicting"), args.reading.options());
+    progress.follow_reading(&mut options);
+    let observed = args.y.as_ref().map(|y| Array::read(&Input::open(y)?, &options)).transpose()?;
+    let check_y = |found: usize, what: &str, wanted: usize, owner: &str| match &args.y {
+        Some(y) if found != wanted => Err(refusal(format!(
+            "{} has {}, but {owner} {wanted}",
+            y.display(),
+            count(found, what)
+        ))),
+        _ => Ok(()),
+    };
+    let (y_rows, y_columns) = observed.as_ref().map_or((0, 0), |y| y.view().shape());
+    check_y(y_columns, "column", targets.len(), "the model's targets are")?;
+    let source = open(args, &model, &options)?;
+
+    let dash = Path::new("-");
+    let path = args.out.as_deref().or((!args.json).then_some(dash));
+    let mut kept: &[String] = &[];
+    if let Source::Rows(predictors) = &source {
+        progress.say("note", predictors.notes());
+        kept = predictors.carried_names();
+        // Standard output can't be taken back, so a fault must be found before the first row.
+        if path == Some(dash) {
+            predictors.scan(|_| Ok::<_, specreg::Error>(()))?;
+        }
+    }
+    let mut output = path.map(Output::create).transpose()?;
+    let array = path.is_some_and(is_array);
+    let sink =
+        output.as_mut().map(|output| Sink::new(output, array, kept, targets, widths.as_deref()));
+    let errors = (0..targets.len()).map(|at| TestError::new(widths.as_ref().map(|all| all[at])));
+    let mut run = Run { sink: sink.transpose()?, errors: errors.collect(), observed, rows: 0 };
+
+    let (mut unpredicted_rows, mut warnings) = (0, Vec::new());
+    match &source {
+        Source::Rows(predictors) => {
+            let tally = predictors.scan(|block| {
+                let predicted = predictor.predict(block.x())?;
+                (0..predicted.nrows()).try_for_each(|row| {
+                    let cells = (0..kept.len()).map(|column| block.carried(row, column));
+                    let predicted = block.is_usable(row).then_some((&predicted, row));
+                    run.row(cells, predicted, |target| block.target(row, target))
+                })
+            })?;
+            progress.say("note", &tally.notes);
+            (unpredicted_rows, warnings) =
+                (tally.unusable, [predictors.warnings(), &tally.warnings].concat());
+        }
+        Source::Sparse(x) => {
+            let predicted = predictor.predict_operator(x)?;
+            (0..predicted.nrows())
+                .try_for_each(|row| run.row([].into_iter(), Some((&predicted, row)), |_| None))?;
+        }
+    }
+    check_y(y_rows, "row", run.rows, "the data has")?;
+    let Run { sink, errors, rows, .. } = run;
+    sink.map(Sink::finish).transpose()?;
+    drop(progress);
+    Output::commit_all(output)?;
+
+    terminal::say("warning", &warnings);
+    let verdicts =
+        errors.iter().zip(targets).filter_map(|(errors, target)| errors.verdict(&target.name));
+    let document =
+        Document { schema: 1, rows, unpredicted_rows, warnings, targets: verdicts.collect() };
+    let lines = document.targets.iter().map(ToString::to_string);
+    if path == Some(dash) {
+        terminal::say("note", lines);
+        Ok(())
+    } else if args.json {
+        terminal::print_json(&document)
+    } else {
+        let done = format!("Predicted {} of {}", rows - unpredicted_rows, count(rows, "row"));
+        terminal::print(&[done].into_iter().chain(lines).collect::<Vec<_>>().join("\n"))
+    }
+}

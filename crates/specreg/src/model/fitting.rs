@@ -1,0 +1,190 @@
+//! Joining fits to names.
+
+use std::collections::HashMap;
+
+use spectral_fit::{Regression, TargetModel, Warning};
+use spectral_io::{Batch, Intervals, Recipe, Score, Target, Training, printable};
+
+use super::{Account, Details, Model};
+use crate::{Error, Result};
+
+/// How many names a warning lists before it counts the rest.
+const LISTED: usize = 5;
+
+impl Model {
+    /// Fits a table or arrays. Targets that are missing in different rows are fitted apart.
+    pub fn fit(regression: &Regression, training: &Training) -> Result<Self> {
+        let mut assembly = Assembly::new(training.recipe().clone());
+        for batch in training.batches() {
+            let fit = regression.fit_rows(&batch);
+            assembly.add(
+                fit.map_err(|cause| Error::in_batch(cause, training, &batch))?,
+                batch.targets(),
+            );
+        }
+        let mut model = assembly.finish();
+        if training.batches().len() > 1 {
+            // Rows of weight zero are not counted by a fit, which a lone batch can tell.
+            model.stored.rows = training.rows();
+        }
+        model.stored.dropped_rows = training.dropped_rows();
+        model.stored.warnings.splice(..0, training.warnings().iter().cloned());
+        model.account.notes = training.notes().to_vec();
+        for held_out in model.account.targets.iter_mut().flat_map(|target| &mut target.held_out) {
+            held_out.rows.iter_mut().for_each(|row| *row = training.original_row(*row));
+        }
+        Ok(model)
+    }
+
+    /// Names a fit of arrays. By default features are `x1`, `x2`, … and are found by position, and
+    /// targets are `y`, or `y1`, `y2`, ….
+    pub fn from_fit(
+        fit: spectral_fit::Model,
+        feature_names: Option<Vec<String>>,
+        target_names: Option<Vec<String>>,
+    ) -> Result<Self> {
+        let (features, targets) = (fit.features(), fit.targets().len());
+        let check = |what, names: &Option<Vec<String>>, against, count| {
+            let found = names.as_ref().map_or(count, Vec::len);
+            spectral_core::Error::check_length(what, found, against, count)
+        };
+        check("feature names", &feature_names, "features", features)?;
+        check("target names", &target_names, "targets", targets)?;
+        let unnamed = Recipe::unnamed(if feature_names.is_some() { 0 } else { features }, targets);
+        let target_names = target_names.unwrap_or_else(|| unnamed.target_names());
+        let mut assembly = Assembly::new(match feature_names {
+            Some(names) => Recipe::from_names(names, target_names),
+            None => unnamed.with_target_names(target_names),
+        });
+        assembly.add(fit, &(0..targets).collect::<Vec<_>>());
+        Ok(assembly.finish())
+    }
+}
+
+impl Error {
+    /// Adds a name to an error from fitting `batch`, where it gives only a column's number or
+    /// concerns only some of the targets.
+    pub fn in_batch(cause: spectral_core::Error, training: &Training, batch: &Batch<'_>) -> Self {
+        use spectral_core::Error::{Empty, Magnitude, NotFinite, Unsuitable};
+        let recipe = training.recipe();
+        let target =
+            |column: usize| recipe.target_names().into_iter().nth(*batch.targets().get(column)?);
+        let (role, name) = match cause {
+            Magnitude { what: "X", column } | NotFinite { what: "X", column, .. } => {
+                ("feature", recipe.feature_names().into_iter().nth(column))
+            }
+            Magnitude { column, .. } | NotFinite { column, .. } => ("target", target(column)),
+            Empty(_) | Unsuitable(_) if training.batches().len() > 1 => ("target", target(0)),
+            _ => ("", None),
+        };
+        match name {
+            Some(name) => Self::Column { role, name, cause },
+            None => cause.into(),
+        }
+    }
+}
+
+/// A model whose targets arrive in batches, in any order.
+struct Assembly {
+    stored: spectral_io::Model,
+    details: Vec<Details>,
+    /// Each message with the targets that it concerns, and where each message is in that list.
+    warnings: Vec<(String, Vec<usize>)>,
+    places: HashMap<String, usize>,
+}
+
+impl Assembly {
+    fn new(recipe: Recipe) -> Self {
+        let blank = |name| Target::new(name, "", 0.0, Vec::new());
+        let targets: Vec<_> = recipe.target_names().into_iter().map(blank).collect();
+        Self {
+            details: vec![Details::default(); targets.len()],
+            stored: spectral_io::Model::new(recipe, targets),
+            warnings: Vec::new(),
+            places: HashMap::new(),
+        }
+    }
+
+    /// Takes in a fit whose targets have these places among the recipe's.
+    fn add(&mut self, fit: spectral_fit::Model, places: &[usize]) {
+        fit.warnings().iter().for_each(|warning| self.warn(warning, &fit, places));
+        let (rows, leads) = (fit.rows(), places.contains(&0));
+        let singular_values = fit.singular_values().map(<[f64]>::to_vec);
+        if leads {
+            let stored = &mut self.stored;
+            (stored.rows, stored.rank) = (rows, fit.rank());
+            (stored.scaled, stored.fit_intercept) = (fit.is_scaled(), fit.has_intercept());
+            stored.singular_values = singular_values.clone().unwrap_or_default();
+            stored.spreads = fit.feature_spreads().to_vec();
+        }
+        for (mut fitted, &place) in fit.into_targets().into_iter().zip(places) {
+            let diagnostics = fitted
+                .diagnostics
+                .take()
+                .filter(|_| place < spectral_fit::Model::DIAGNOSED_TARGETS);
+            self.details[place] = Details {
+                held_out: fitted.held_out.take(),
+                singular_values: singular_values
+                    .as_ref()
+                    .filter(|_| diagnostics.is_some() && !leads)
+                    .cloned(),
+                diagnostics,
+            };
+            fill(&mut self.stored.targets[place], fitted, rows);
+        }
+    }
+
+    fn warn(&mut self, warning: &Warning, fit: &spectral_fit::Model, places: &[usize]) {
+        let mut message = warning.message.clone();
+        // The fit knows the constant features only by number.
+        if message.ends_with("the coefficient 0") {
+            let names = self.stored.recipe.feature_names();
+            let constant = names.iter().zip(fit.feature_spreads()).filter(|pair| *pair.1 == 0.0);
+            message = format!("{message}: {}", list(constant.map(|pair| pair.0)));
+        }
+        let at = *self.places.entry(message.clone()).or_insert(self.warnings.len());
+        if at == self.warnings.len() {
+            self.warnings.push((message, Vec::new()));
+        }
+        let targets = &mut self.warnings[at].1;
+        match &warning.targets[..] {
+            [] => targets.extend(places),
+            some => targets.extend(some.iter().map(|&target| places[target])),
+        }
+    }
+
+    fn finish(mut self) -> Model {
+        for (message, mut targets) in self.warnings {
+            let all = &self.stored.targets;
+            targets.sort_unstable();
+            let names = list(targets.iter().map(|&target| &all[target].name));
+            self.stored.warnings.push(match targets.len() {
+                count if count == all.len() => message,
+                1 => format!("target {names}: {message}"),
+                _ => format!("targets {names}: {message}"),
+            });
+        }
+        Model { stored: self.stored, account: Account { notes: Vec::new(), targets: self.details } }
+    }
+}
+
+fn fill(target: &mut Target, fitted: TargetModel, rows: usize) {
+    target.rows = rows;
+    (target.filter, target.strength, target.dof) = (fitted.filter, fitted.strength, fitted.dof);
+    (target.intercept, target.coefficients) = (fitted.intercept, fitted.coefficients);
+    target.members = fitted.members;
+    target.score = fitted
+        .score
+        .map(|score| Score::new(score.rule.name(), score.mse, score.r2, score.used_for_tuning));
+    target.intervals =
+        fitted.intervals.map(|table| Intervals::new(table.count(), table.table().to_vec()));
+}
+
+fn list<'a>(mut names: impl Iterator<Item = &'a String>) -> String {
+    let listed: Vec<_> =
+        names.by_ref().take(LISTED).map(|name| format!("\"{}\"", printable(name))).collect();
+    match names.count() {
+        0 => listed.join(", "),
+        more => format!("{} and {more} more", listed.join(", ")),
+    }
+}

@@ -1,0 +1,144 @@
+//! A fitted model with its names.
+
+mod fitting;
+mod json;
+mod report;
+mod storage;
+
+use serde::{Deserialize, Serialize};
+use spectral_core::{Mat, MatRef};
+use spectral_fit::{Diagnostics, HeldOutRows, Intervals, Predictor};
+use spectral_io::{Recipe, Target};
+
+use crate::{Error, Result};
+
+/// A linear model for each target, with the names of its columns and the steps that make its
+/// features from a table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    stored: spectral_io::Model,
+    account: Account,
+}
+
+/// What a fit knows that its file doesn't keep.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Account {
+    notes: Vec<String>,
+    /// One for each target, or none for a model that was loaded.
+    targets: Vec<Details>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Details {
+    held_out: Option<HeldOutRows>,
+    diagnostics: Option<Diagnostics>,
+    /// Set if the target has other rows than the first, and so another spectrum.
+    singular_values: Option<Vec<f64>>,
+}
+
+impl Model {
+    /// The fit of each target.
+    pub fn targets(&self) -> &[Target] {
+        &self.stored.targets
+    }
+
+    /// The number of rows that were fitted, for at least one target.
+    pub fn rows(&self) -> usize {
+        self.stored.rows
+    }
+
+    /// The number of rows that were dropped for missing values.
+    pub fn dropped_rows(&self) -> usize {
+        self.stored.dropped_rows
+    }
+
+    /// The number of features.
+    pub fn features(&self) -> usize {
+        self.stored.recipe.features()
+    }
+
+    /// The name of each feature, in the order of the coefficients.
+    pub fn feature_names(&self) -> Vec<String> {
+        self.stored.recipe.feature_names()
+    }
+
+    /// Each feature's standard deviation, or root mean square without an intercept.
+    pub fn feature_spreads(&self) -> &[f64] {
+        &self.stored.spreads
+    }
+
+    /// How to make the features from a table, for [`spectral_io::Predictors`].
+    pub fn recipe(&self) -> &Recipe {
+        &self.stored.recipe
+    }
+
+    /// Whether columns were standardised.
+    pub fn is_scaled(&self) -> bool {
+        self.stored.scaled
+    }
+
+    /// Whether an intercept was fitted.
+    pub fn has_intercept(&self) -> bool {
+        self.stored.fit_intercept
+    }
+
+    /// The rank of the prepared design, on the first target's rows. A matrix-free fit has none.
+    pub fn rank(&self) -> Option<usize> {
+        self.stored.rank
+    }
+
+    /// The singular values that go with [`rank`](Self::rank).
+    pub fn singular_values(&self) -> Option<&[f64]> {
+        self.stored.rank.map(|_| &self.stored.singular_values[..])
+    }
+
+    /// What may make the model or its score misleading.
+    pub fn warnings(&self) -> &[String] {
+        &self.stored.warnings
+    }
+
+    /// A target's [held-out predictions](spectral_fit::TargetModel::held_out). Rows are numbered
+    /// as in the input, dropped ones included. A model that was loaded has none.
+    pub fn held_out(&self, target: usize) -> Option<&HeldOutRows> {
+        self.account.targets.get(target)?.held_out.as_ref()
+    }
+
+    /// Why a target's filter is what it is. Only the first few targets have this, and none of a
+    /// model that was loaded.
+    pub fn diagnostics(&self, target: usize) -> Option<&Diagnostics> {
+        self.account.targets.get(target)?.diagnostics.as_ref()
+    }
+
+    /// The coefficients, ready for many calls or for a linear operator.
+    pub fn predictor(&self) -> Result<Predictor> {
+        let targets = self.targets().iter();
+        Ok(Predictor::new(targets.map(|target| (target.intercept, &target.coefficients[..])))?)
+    }
+
+    /// Predictions for rows of features, one column a target.
+    pub fn predict(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Ok(self.predictor()?.predict(x)?)
+    }
+
+    /// For each target, half the width of the interval about a prediction that covers a new
+    /// response with probability `level`.
+    pub fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
+        let one = |target: &Target| {
+            let table = target.intervals.as_ref().ok_or_else(|| {
+                spectral_core::Error::Unsuitable(
+                    "the model has no intervals, since no rows were held out; fit it again with the rule loo or cv".into(),
+                )
+            })?;
+            Intervals::from_parts(table.residuals, table.quantiles.clone())?.half_width(level)
+        };
+        let named = |target: &Target| {
+            one(target).map_err(|cause| match cause {
+                spectral_core::Error::Unsuitable(_) if self.targets().len() > 1 => {
+                    Error::Column { role: "target", name: target.name.clone(), cause }
+                }
+                cause => cause.into(),
+            })
+        };
+        self.targets().iter().map(named).collect()
+    }
+}
