@@ -1,11 +1,12 @@
 //! The project's tasks, run as `cargo xtask TASK`. Each task is one module.
 
+mod bench;
 mod reproduce;
 mod shell;
 #[cfg(test)]
 mod stack;
 mod test;
-#[cfg_attr(not(test), expect(dead_code, reason = "no task runs Python"))]
+
 mod venv;
 
 use clap::Parser;
@@ -16,6 +17,14 @@ use clap::Parser;
 enum Task {
     /// Check the format, the lints, every test and the documentation.
     Test,
+    /// Time each stage, and compare with scikit-learn and other peers. It needs Linux and Python.
+    Bench {
+        /// `stages`, or part of the name of the comparisons to run, such as `python`.
+        name: Option<String>,
+        /// How often the two sides of a comparison alternate.
+        #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+        rounds: u32,
+    },
     /// Check the claims of docs/theory.md, and write their tables and figures.
     Reproduce {
         /// One experiment to run, in place of all.
@@ -27,6 +36,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test => test::run(),
+        Task::Bench { name, rounds } => bench::run(name.as_deref(), rounds),
         Task::Reproduce { name } => reproduce::run(name.as_deref()),
     }
 }

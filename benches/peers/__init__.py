@@ -1,0 +1,1 @@
+"""specreg side by side with scikit-learn, himalaya, NumPy and pandas."""

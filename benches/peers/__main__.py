@@ -1,0 +1,77 @@
+"""Runs the comparisons and prints a table. `cargo xtask bench` sets up what this needs."""
+
+import argparse
+import multiprocessing
+import os
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import threadpoolctl
+
+from .cases import CASES, Case
+from .measure import Run
+
+
+def apart(work: Callable[[], Any]) -> Any:
+    """Calls `work` in a new process, where nothing is warm and no memory is held."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work).result()
+
+
+def compare(case: Case, rounds: int) -> bool:
+    """Alternates the two sides, prints their row, and says whether their answers agree."""
+    pairs: list[tuple[Run, Run]] = [(apart(case.ours), apart(case.peer)) for _ in range(rounds)]
+    ratios = [peer.seconds / ours.seconds for ours, peer in pairs]
+    got, wanted = (np.ravel(run.answer) for run in pairs[0])
+    gap = float(np.linalg.norm(got - wanted) / np.linalg.norm(wanted))
+    sides = list(zip(*pairs, strict=True))
+    cells = [
+        f"{case.group}: {case.label}",
+        *(f"{statistics.median(run.seconds for run in runs):.3g}" for runs in sides),
+        f"{statistics.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g})",
+        *(f"{max(run.peak_bytes for run in runs) / 1e6:.0f}" for runs in sides),
+        "" if case.tolerance is None else f"{gap:.0e}",
+    ]
+    print("|", " | ".join(cells), "|", flush=True)
+    return case.tolerance is None or gap <= case.tolerance
+
+
+def main() -> int:
+    """Fails if some answers disagree."""
+    parser = argparse.ArgumentParser(prog="peers")
+    parser.add_argument("name", nargs="?", default="", help="run the cases whose name has this")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    cases = [case for case in CASES if arguments.name in f"{case.group}: {case.label}"]
+    if not cases:
+        parser.error(f"no such case; try one of {sorted({case.group for case in CASES})}")
+
+    packages = "numpy", "scipy", "scikit-learn", "himalaya", "pandas"
+    print(", ".join(f"{name} {version(name)}" for name in packages))
+    for pool in threadpoolctl.threadpool_info():
+        print(pool["internal_api"], pool.get("architecture", ""), pool["num_threads"], "threads")
+    print("\n| case | ours, s | peer, s | times faster | ours, MB | peer, MB | gap in answers |")
+    print("|---" * 7 + "|")
+    disagree, prepared = [], None
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for case in cases:
+            if case.prepare is not prepared:
+                apart(prepared := case.prepare)
+                # Writing the data back to disk must not run beside a timing.
+                os.sync()
+            if not compare(case, arguments.rounds):
+                disagree.append(case.label)
+    if disagree:
+        print("The answers disagree in:", "; ".join(disagree), file=sys.stderr)
+    return int(bool(disagree))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
