@@ -23,6 +23,10 @@ mod matrix_free;
 mod memory;
 mod model;
 mod regression;
+#[doc(hidden)]
+pub mod reusable;
+#[doc(hidden)]
+pub mod ridge_path;
 mod rule;
 mod sample;
 mod tuning;

@@ -3,7 +3,10 @@
 mod solver;
 mod sparse;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use solver::{Solver, Training, needs_spectrum};
+pub(crate) use sparse::Blocks;
 use spectral_core::{Data, Error, Estimator, Mat, Result, Route, Spectrum};
 use spectral_iter::Operator;
 
@@ -18,7 +21,7 @@ use crate::{Model, Predictor, Regression, Rule, TargetModel, caveats, memory};
 const MOST_REFITS: usize = 1000;
 
 /// An operator whose products fail once the fit is asked to stop, which ends any solver.
-struct Stoppable<'a>(&'a dyn Operator, &'a Job<'a>);
+pub(crate) struct Stoppable<'a>(pub &'a dyn Operator, pub &'a AtomicBool);
 
 impl Operator for Stoppable<'_> {
     fn rows(&self) -> usize {
@@ -30,7 +33,7 @@ impl Operator for Stoppable<'_> {
     }
 
     fn apply(&self, v: &[f64], out: &mut [f64]) -> Result<()> {
-        self.1.check_stop().and_then(|()| self.0.apply(v, out))
+        if self.1.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { self.0.apply(v, out) }
     }
 
     fn apply_transpose(&self, u: &[f64], out: &mut [f64]) -> Result<()> {
@@ -38,6 +41,9 @@ impl Operator for Stoppable<'_> {
     }
 
     fn apply_block(&self, width: usize, v: &[f64], out: &mut [f64]) -> Result<()> {
+        if self.1.load(Ordering::Relaxed) {
+            return Err(Error::Interrupted);
+        }
         self.0.apply_block(width, v, out)
     }
 
@@ -79,7 +85,7 @@ impl Regression {
         let folds_given = self.folds.is_some() || self.splits.is_some();
         let rule = if folds_given { Rule::Cv } else { Rule::Holdout };
         let job = Job::with_default_rule(self, responses.groups().is_some(), rule)?;
-        let (x, rows) = (&Stoppable(x, &job), responses.without_features());
+        let (x, rows) = (&Stoppable(x, &self.stop), responses.without_features());
         let (solver, targets) = (check(&job, x, &rows)?, rows.y().ncols());
         let weights = weights_in_use(&rows);
         let spreads = |x: &dyn Operator| -> Result<Vec<f64>> {

@@ -19,13 +19,17 @@ const BLOCK: usize = 1 << 20;
 const DEFAULT_MEMORY: u64 = 4_000_000_000;
 
 /// A sparse matrix as blocks of dense rows.
-struct Blocks<'a> {
+pub(crate) struct Blocks<'a> {
     x: &'a Sparse,
     responses: &'a Data<'a>,
     weights: Vec<f64>,
 }
 
-impl Blocks<'_> {
+impl<'a> Blocks<'a> {
+    pub fn new(x: &'a Sparse, responses: &'a Data<'a>) -> Self {
+        Self { x, responses, weights: weights_in_use(responses) }
+    }
+
     /// Gives `visit` a dense copy of some rows.
     fn with_rows<T>(
         &self,
@@ -78,7 +82,7 @@ impl Regression {
             return self.fit_operator(x, responses);
         }
         let limited = self.clone().max_memory(self.max_memory.unwrap_or(DEFAULT_MEMORY));
-        let blocks = Blocks { x, responses, weights: weights_in_use(responses) };
+        let blocks = Blocks::new(x, responses);
         let what = format!(
             "{} on a dense copy of {} rows of {} features",
             job.name(),

@@ -1,0 +1,119 @@
+"""The caller's data in the forms that the native module reads in place."""
+
+import hashlib
+import numbers
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from sklearn.utils import _safe_indexing, assert_all_finite, check_array
+from sklearn.utils.validation import validate_data
+
+from . import _native
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.uintp]
+Split: TypeAlias = tuple[Indices, Indices]
+# An array, nested lists, a data frame, a sparse matrix or a Dask collection.
+Table: TypeAlias = Any
+
+# The native module finds values that aren't finite as it reads them, which saves a pass.
+CHECK_X = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": False}
+CHECK_Y = {"ensure_2d": False, "dtype": np.float64, "ensure_all_finite": False}
+
+
+class Rows(NamedTuple):
+    """X, y with one column a target, and optionally weights and group codes."""
+
+    x: "Floats | _native.Sparse"
+    y: Floats
+    weights: Floats | None = None
+    groups: NDArray[np.uint64] | None = None
+
+
+def validate(estimator: Any, X: Table, y: Table, *, reset: bool = True) -> tuple[Table, Floats]:
+    """X and y as arrays of floats, by scikit-learn's conventions."""
+    X, y = validate_data(estimator, X, y, reset=reset, validate_separately=(CHECK_X, CHECK_Y))
+    return X, y
+
+
+def dense(values: Table) -> Floats:
+    """Aligned float64 in C or Fortran order, copied only if it is not that already."""
+    array = np.asarray(values, dtype=np.float64)
+    return array if array.flags.forc and array.flags.aligned else array.copy(order="K")
+
+
+def columns(y: Floats) -> Floats:
+    """Targets with one column each."""
+    return dense(y[:, None] if y.ndim == 1 else y)
+
+
+def design(X: Table, threads: int) -> "Floats | _native.Sparse":
+    """A dense array, or the native form of a CSR matrix."""
+    if not scipy.sparse.issparse(X):
+        return dense(X)
+    kind = np.promote_types(X.indptr.dtype, X.indices.dtype)
+    starts, indices = (
+        np.require(part, kind, ["C", "A"]) for part in (X.indptr, X.indices[: X.nnz])
+    )
+    return _native.Sparse(X.shape, (starts, indices), dense(X.data[: X.nnz]), threads)
+
+
+def rows(X: Table, y: Floats, weights: Floats | None, groups: Table, threads: int) -> Rows:
+    """Validated X, y and weights for the native module."""
+    if X.shape[0] != len(y):
+        counts = [X.shape[0], len(y)]
+        raise ValueError(f"Found input variables with inconsistent numbers of samples: {counts}")
+    if weights is not None and not weights.all():
+        # Rows of weight zero are never read.
+        assert_all_finite(X, input_name="X")
+        assert_all_finite(y, input_name="y")
+    codes = None if groups is None else _group_codes(groups, len(y))
+    return Rows(design(X, threads), columns(y), weights, codes)
+
+
+def weights(sample_weight: Table, count: int, *, may_be_zero: bool = False) -> Floats | None:
+    """One weight a row. Only a piece of the data `may_be_zero` throughout."""
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, numbers.Real):
+        sample_weight = np.full(count, sample_weight)
+    values = dense(check_array(sample_weight, input_name="sample_weight", **CHECK_Y))
+    if values.shape != (count,):
+        raise ValueError(f"sample_weight.shape == {values.shape}, expected {(count,)}")
+    if not (may_be_zero or values.any()):
+        raise ValueError("Sample weights must contain at least one non-zero number.")
+    return values
+
+
+def splits(given: Iterable[tuple[Table, Table]], count: int) -> list[Split]:
+    """Indices from 0, for splits given as indices, masks or slices."""
+    every = np.arange(count, dtype=np.uintp)
+    found = [
+        (_safe_indexing(every, train).copy(), _safe_indexing(every, test).copy())
+        for train, test in given
+    ]
+    if not found:
+        raise ValueError("cv gave no splits. Was it an iterator that is already used up?")
+    return found
+
+
+def _group_codes(groups: Table, count: int) -> NDArray[np.uint64]:
+    labels = np.asarray(groups)
+    if labels.shape != (count,):
+        raise ValueError(f"groups.shape == {labels.shape}, expected {(count,)}")
+    each = labels.tolist()
+    codes = {label: _group_code(label) for label in set(each)}
+    return np.fromiter(map(codes.__getitem__, each), np.uint64, count)
+
+
+def _group_code(label: object) -> int:
+    """A number that is the same in every block and process, which `hash` is not."""
+    if not isinstance(label, str) and str(label) in ("None", "nan", "NaT", "<NA>"):
+        raise ValueError(f"groups holds the missing value {label}, but every row needs a group")
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    text = f"{isinstance(label, str)} {label}".encode(errors="backslashreplace")
+    return int.from_bytes(hashlib.blake2b(text, digest_size=8).digest())

@@ -1,0 +1,32 @@
+//! The native module of the Python package `specreg`: arrays in, one call, arrays out.
+//!
+//! Its interface is private to the package, and described in `python/specreg/_native.pyi`.
+
+mod arrays;
+mod decomposition;
+mod error;
+mod memory;
+mod model;
+mod regression;
+mod ridge;
+mod theory;
+mod worker;
+
+#[pyo3::pymodule(gil_used = true)]
+mod _native {
+    #[pymodule_export]
+    use crate::arrays::SparseDesign;
+    #[pymodule_export]
+    use crate::decomposition::Decomposition;
+    #[pymodule_export]
+    use crate::model::{Model, write_text};
+    #[pymodule_export]
+    use crate::regression::{Summaries, fit, summarise};
+    #[pymodule_export]
+    use crate::ridge::{ridge_fold_squares, ridge_leave_one_out, ridge_solve, total_squares};
+    #[pymodule_export]
+    use crate::theory::{filter_values, risk};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

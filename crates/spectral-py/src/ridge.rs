@@ -1,0 +1,144 @@
+//! What `RidgeCV` needs: errors and fits at listed penalties.
+
+use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
+use pyo3::prelude::*;
+use spectral_core::{Error, MatRef};
+use spectral_fit::Regression;
+use spectral_fit::ridge_path::{self, RidgeProblem, Solutions, SparseRows, solve_operator};
+use spectral_iter::Operator;
+
+use crate::arrays::{Rows, Split, Vector, matrix, splits, stacked, transposed};
+use crate::error::Result;
+use crate::memory;
+use crate::worker::Worker;
+
+/// About so many residuals or coefficients are handed to Python at a time.
+const BATCH: usize = 1 << 24;
+
+/// Coefficients with one row an entry, their intercepts, and whether every solve converged.
+type Fits<'py> = (Bound<'py, PyArray2<f64>>, Vector<'py>, bool);
+
+type Solve<'a> = dyn Fn(MatRef<'_, f64>) -> spectral_core::Result<Solutions> + Sync + 'a;
+
+fn fits<'py>(py: Python<'py>, all: Solutions) -> Result<Fits<'py>> {
+    let intercepts = PyArray1::from_slice(py, &all.intercepts);
+    Ok((transposed(py, &all.coefficients)?, intercepts, all.converged))
+}
+
+/// Fits each row of `penalties`, which has one column a target, and gives `visit` the fits in
+/// batches of rows.
+#[pyfunction]
+pub fn ridge_solve<'py>(
+    rows: Rows<'py>,
+    intercept: bool,
+    penalties: PyReadonlyArray2<'py, f64>,
+    visit: &Bound<'py, PyAny>,
+    threads: usize,
+) -> Result<()> {
+    let (py, worker) = (visit.py(), Worker::new(visit.py(), threads)?);
+    let (stop, sparse, penalties) = (&*worker.stop, rows.x.sparse(), matrix(&penalties)?);
+    let data = rows.data()?.with_stop(stop);
+    memory::check_decomposition(data.len(), data.x().ncols())?;
+    let solve: Box<Solve<'_>> = match sparse {
+        Some(x) => Box::new(|some| solve_operator(x, &data, intercept, some, stop)),
+        None => {
+            let problem = worker.run(|| RidgeProblem::new(&data, intercept))?;
+            Box::new(move |some| problem.solve(some))
+        }
+    };
+    let step = batch(sparse.map_or(data.x().ncols(), |x| x.columns()) * penalties.ncols());
+    for first in (0..penalties.nrows()).step_by(step) {
+        let some = penalties.subrows(first, step.min(penalties.nrows() - first));
+        visit.call1((fits(py, worker.run(|| solve(some))?)?,))?;
+    }
+    Ok(())
+}
+
+/// The penalties in a batch, if each gives so many numbers.
+fn batch(numbers: usize) -> usize {
+    (BATCH / numbers.max(1)).max(1)
+}
+
+/// Shows `judge` the leave-one-out errors or residuals, and fits the penalties that it chooses.
+#[pyfunction]
+pub fn ridge_leave_one_out<'py>(
+    rows: Rows<'py>,
+    intercept: bool,
+    penalties: Vec<f64>,
+    judge: &Bound<'py, PyAny>,
+    threads: usize,
+) -> Result<Fits<'py>> {
+    let (py, worker) = (judge.py(), Worker::new(judge.py(), threads)?);
+    let (stop, sparse) = (&*worker.stop, rows.x.sparse());
+    let data = rows.data()?.with_stop(stop);
+    let (count, targets) = data.y().shape();
+    memory::check_decomposition(count, sparse.map_or(data.x().ncols(), |x| x.columns()))?;
+    let sparse = sparse.map(|x| worker.run(|| SparseRows::new(x, &data, stop))).transpose()?;
+    let problem = worker.run(|| match &sparse {
+        Some(rows) => RidgeProblem::new(rows, intercept),
+        None => RidgeProblem::new(&data, intercept),
+    })?;
+    if judge.getattr("needs_squares")?.is_truthy()? {
+        let squares = worker.run(|| problem.left_out_squares(&penalties))?;
+        judge.call_method1("see_squares", (transposed(py, &squares)?,))?;
+    }
+    if judge.getattr("needs_residuals")?.is_truthy()? {
+        for some in penalties.chunks(batch(count * targets)) {
+            let residuals = transposed(py, &worker.run(|| problem.left_out_residuals(some))?)?;
+            judge.call_method1("see_residuals", (residuals,))?;
+        }
+    }
+    let chosen: Vec<f64> = judge.call_method0("choose")?.extract()?;
+    let solutions = worker.run(|| {
+        let solutions = problem.solve(MatRef::from_row_major_slice(&chosen, 1, chosen.len()))?;
+        drop(problem);
+        match &sparse {
+            Some(rows) => rows.restore(solutions),
+            None => Ok(solutions),
+        }
+    })?;
+    fits(py, solutions)
+}
+
+/// A number of contiguous folds, which share their summaries, or any splits.
+#[derive(FromPyObject)]
+pub enum Folds<'py> {
+    Contiguous(usize),
+    Given(Vec<Split<'py>>),
+}
+
+/// For each fold, Σ w e² on its test rows, with one row a target and one column a penalty.
+#[pyfunction]
+pub fn ridge_fold_squares<'py>(
+    py: Python<'py>,
+    rows: Rows<'py>,
+    intercept: bool,
+    penalties: Vec<f64>,
+    folds: Folds<'py>,
+    threads: usize,
+) -> Result<Vec<Bound<'py, PyArray2<f64>>>> {
+    let (worker, data) = (Worker::new(py, threads)?, rows.data()?);
+    memory::check_decomposition(data.len(), data.x().ncols())?;
+    let ridge = Regression::new("ridge".parse()?).scale(false).intercept(intercept);
+    let ridge = match folds {
+        Folds::Contiguous(count) => ridge.folds(count).shuffle(false),
+        Folds::Given(given) => ridge.splits(splits(&given)?),
+    };
+    let ridge = ridge.stop_when(worker.stop.clone());
+    let each = worker.run(|| ridge.fold_errors(&data, &penalties))?;
+    let table =
+        |squares: &[Vec<f64>]| stacked(py, squares.iter().map(Vec::as_slice), penalties.len());
+    each.iter().map(|fold| table(&fold.squares)).collect()
+}
+
+/// Each target's Σ w (y − ȳ)² over some rows.
+#[pyfunction]
+pub fn total_squares<'py>(
+    py: Python<'py>,
+    rows: Rows<'py>,
+    indices: numpy::PyReadonlyArray1<'py, usize>,
+) -> Result<Vector<'py>> {
+    let data = rows.data()?.select(indices.as_slice()?)?;
+    let squares = Worker::new(py, 1)?.run(|| Ok::<_, Error>(ridge_path::total_squares(&data)))?;
+    Ok(PyArray1::from_vec(py, squares))
+}
