@@ -1,5 +1,7 @@
 //! What can go wrong between rows and coefficients.
 
+use std::fmt;
+
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -68,7 +70,7 @@ pub enum Error {
     #[error("{0}")]
     Spec(String),
     /// A step size is too large for the spectrum.
-    #[error("eta = {eta} diverges on this data; the largest eta that works is {largest}")]
+    #[error("eta = {} diverges on this data; the largest eta that works is {}", Number(*eta), Number(*largest))]
     Diverges {
         /// The step size given.
         eta: f64,
@@ -95,7 +97,14 @@ pub enum Error {
 impl Error {
     /// The error for a setting whose `value` is not what is `expected`.
     pub fn setting(name: &'static str, value: impl ToString, expected: impl ToString) -> Self {
-        Self::Setting { name, value: value.to_string(), expected: expected.to_string() }
+        let mut value = value.to_string();
+        // Rust writes 1e300 with all its zeros.
+        if value.len() > 24
+            && let Ok(number) = value.parse()
+        {
+            value = Number(number).to_string();
+        }
+        Self::Setting { name, value, expected: expected.to_string() }
     }
 
     /// Checks that there are as many of `what` as of `against`.
@@ -133,5 +142,15 @@ impl Error {
                 Err(Self::NotFinite { what, row: first_row + row, column, value })
             }
         }
+    }
+}
+
+/// The shortest text that reads back as the same number.
+pub(crate) struct Number(pub f64);
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plain = self.0 == 0.0 || (1e-5..1e16).contains(&self.0.abs());
+        if plain { write!(f, "{}", self.0) } else { write!(f, "{:e}", self.0) }
     }
 }

@@ -195,7 +195,7 @@ fn positive(name: &'static str, value: f64) -> Result<f64> {
     Err(Error::setting(name, value, "positive and finite"))
 }
 
-fn not_negative(name: &'static str, value: f64) -> Result<f64> {
+pub(crate) fn not_negative(name: &'static str, value: f64) -> Result<f64> {
     if value >= 0.0 && value.is_finite() {
         return Ok(value);
     }

@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 
 use super::{Direction, Filter, Gain, not_negative, positive};
-use crate::Result;
+use crate::{Error, Result};
 
 /// Minimises ‖y − Xβ‖² + λ‖β‖²: g = σ²/(σ² + λ).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,7 +39,7 @@ impl IteratedRidge {
 
     /// With g = ½ at σ² = `knee`.
     pub fn with_knee(knee: f64, order: f64) -> Result<Self> {
-        Self::new(not_negative("knee", knee)? / knee_ratio(order)?, order)
+        Self::new(penalty_at(knee, knee_ratio(order)?.recip())?, order)
     }
 }
 
@@ -64,13 +64,26 @@ impl RidgePower {
 
     /// With g = ½ at σ² = `knee`.
     pub fn with_knee(knee: f64, order: f64) -> Result<Self> {
-        Self::new(not_negative("knee", knee)? * knee_ratio(order)?, order)
+        Self::new(penalty_at(knee, knee_ratio(order)?)?, order)
     }
 }
 
 impl Filter for RidgePower {
     fn gain(&self, direction: Direction) -> Gain {
         self.ridge.gain(direction).power(self.order)
+    }
+}
+
+/// λ = `knee` · `factor`. If that overflowed or vanished, the knee would be somewhere else.
+fn penalty_at(knee: f64, factor: f64) -> Result<f64> {
+    match not_negative("knee", knee)? {
+        0.0 => Ok(0.0),
+        _ if (knee * factor).is_normal() => Ok(knee * factor),
+        _ => Err(Error::setting(
+            "knee",
+            knee,
+            "within reach of a positive, finite lambda at this order",
+        )),
     }
 }
 

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use table::{Entry, TABLE};
 
+use crate::error::Number;
 use crate::filter::ScheduleShape;
 use crate::filter::iteration::MOST_STEPS;
 use crate::{Error, Family, Filter, Result, Search, Spectrum};
@@ -88,7 +89,7 @@ impl Spec {
         let mut spec = self.clone();
         spec.numbers.retain(|&(other, _)| other != name);
         spec.set(name, strength)?;
-        Ok(spec)
+        spec.checked()
     }
 
     /// The filter itself.
@@ -117,7 +118,6 @@ impl Spec {
         self.given(name).unwrap_or_else(|| table::default(name))
     }
 
-    /// Adds a setting, and checks all that are given so far.
     fn set(&mut self, name: &'static str, value: f64) -> Result<()> {
         let whole = value.fract() == 0.0 && (0.0..=MOST_STEPS as f64).contains(&value);
         if matches!(name, "k" | "steps") && !whole {
@@ -125,7 +125,13 @@ impl Spec {
         }
         // Adding zero turns −0 into 0.
         self.numbers.push((name, value + 0.0));
-        self.entry.build.map_or(Ok(()), |build| build(self).map(drop))
+        Ok(())
+    }
+
+    /// Checks the settings together, so that their order can't matter.
+    fn checked(self) -> Result<Self> {
+        self.entry.build.map(|build| build(&self)).transpose()?;
+        Ok(self)
     }
 
     fn read_setting(&mut self, setting: &str) -> Result<()> {
@@ -185,17 +191,7 @@ impl FromStr for Spec {
             .ok_or_else(|| unknown("filter", name.trim(), TABLE.iter().map(|entry| entry.name)))?;
         let mut settings = settings.split(',').map(str::trim).filter(|setting| !setting.is_empty());
         settings.try_for_each(|setting| spec.read_setting(setting))?;
-        Ok(spec)
-    }
-}
-
-/// The shortest text that reads back as the same number.
-struct Number(f64);
-
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plain = self.0 == 0.0 || (1e-5..1e16).contains(&self.0.abs());
-        if plain { write!(f, "{}", self.0) } else { write!(f, "{:e}", self.0) }
+        spec.checked()
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Estimator, Spec};
 use crate::filter::iteration::MOST_STEPS;
 use crate::filter::{
     GradientDescent, GradientFlow, IteratedRidge, Momentum, NuMethod, Ols, Pcr, Ridge, RidgePower,
-    Schedule, SoftCutoff, StepSize,
+    Schedule, SoftCutoff, StepSize, not_negative,
 };
 use crate::{Filter, Result, Search, Spectrum};
 
@@ -81,7 +81,8 @@ pub(super) static TABLE: [Entry; 16] = [
         }
     }),
     filter("soft-cutoff", KNEED, &["lambda", "knee"], knees, |s| {
-        boxed(SoftCutoff::new(s.given("knee").unwrap_or(s.number("lambda")), s.number("order")))
+        let knee = s.given("knee").map(|knee| not_negative("knee", knee)).transpose()?;
+        boxed(SoftCutoff::new(knee.unwrap_or(s.number("lambda")), s.number("order")))
     }),
     Entry {
         settings: &["k"],

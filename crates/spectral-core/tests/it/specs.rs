@@ -32,6 +32,13 @@ fn specs_are_written_one_way() {
 }
 
 #[test]
+fn the_order_of_settings_does_not_decide_what_is_valid() {
+    // At the default order, this knee would need an infinite penalty.
+    let spec: Spec = "iterated-ridge:knee=1e308,order=1".parse().unwrap();
+    assert_eq!(spec, "iterated-ridge:order=1,knee=1e308".parse().unwrap());
+}
+
+#[test]
 fn mistakes_are_explained() {
     let specs = [
         "rigde",
@@ -49,6 +56,10 @@ fn mistakes_are_explained() {
         "ols:k=1",
         "gd",
         "pls:k=2",
+        "flow:time=-1e300",
+        "soft-cutoff:knee=-1",
+        "iterated-ridge:knee=1,order=1e-4",
+        "ridge-power:knee=1,order=1e-4",
     ];
     let refusal = |text: &str| text.parse::<Spec>().and_then(|spec| spec.filter()).err().unwrap();
     insta::assert_snapshot!(specs.map(|text| format!("{text}\n    {}", refusal(text))).join("\n"));
