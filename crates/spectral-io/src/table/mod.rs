@@ -45,6 +45,14 @@ pub(crate) struct Table {
     pub options: ReadOptions,
 }
 
+impl Input {
+    /// The names of a table's columns, as [`Roles`](crate::Roles) takes them.
+    pub fn column_names(&self, options: &ReadOptions) -> Result<Vec<String>> {
+        let table = Table::open(self, options, &[], &mut Remarks::default())?;
+        Ok(table.names.all()[..table.needed].to_vec())
+    }
+}
+
 impl Table {
     /// Names in `expected` help to find the header, and the sheet of a workbook.
     pub fn open(

@@ -104,3 +104,9 @@ fn an_accent_is_the_same_saved_with_its_letter_or_after_it() {
     assert_eq!(training.recipe().feature_names(), ["sol=löss"]);
     assert_eq!(rows(&training), [[1., 1.], [1., 2.], [0., 3.]]);
 }
+
+#[test]
+fn column_names_are_those_that_roles_take() {
+    let input = spectral_io::Input::from_bytes("a.csv", "Trial\n\ndose;dose;y;\n1;2;3;\n4;5;6;\n");
+    assert_eq!(input.column_names(&ReadOptions::default()).unwrap(), ["dose", "dose.1", "y"]);
+}
