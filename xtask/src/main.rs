@@ -5,6 +5,7 @@ mod reproduce;
 mod shell;
 #[cfg(test)]
 mod stack;
+mod study;
 mod test;
 
 mod venv;
@@ -31,6 +32,8 @@ enum Task {
         #[arg(value_parser = reproduce::names())]
         name: Option<String>,
     },
+    /// Measure every filter against tuned ridge on real data, as docs/study.md does.
+    Study(study::Options),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -38,5 +41,6 @@ fn main() -> anyhow::Result<()> {
         Task::Test => test::run(),
         Task::Bench { name, rounds } => bench::run(name.as_deref(), rounds),
         Task::Reproduce { name } => reproduce::run(name.as_deref()),
+        Task::Study(options) => study::run(&options),
     }
 }

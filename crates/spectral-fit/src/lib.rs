@@ -43,3 +43,8 @@ pub use spectral_core::{
 };
 pub use spectral_iter::{Operator, Sparse};
 pub use tuning::FoldErrors;
+
+/// Runs the examples of the manual's page on filters.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/filters.md")]
+struct FiltersPage;

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use experiments::{ALL, Experiment};
 use lab::Lab;
+pub use outcome::fixed;
 
 use crate::shell;
 

@@ -12,6 +12,7 @@ mod cosine;
 mod early_stopping;
 mod filters;
 mod iterations;
+mod lanczos_wiener;
 mod momentum;
 mod monte_carlo;
 mod not_filters;
@@ -31,6 +32,7 @@ pub const ALL: &[(&str, Experiment)] = &[
     ("repeated-ridge", repeated_ridge::run),
     ("cosine", cosine::run),
     ("not-filters", not_filters::run),
+    ("lanczos-wiener", lanczos_wiener::run),
 ];
 
 #[test]

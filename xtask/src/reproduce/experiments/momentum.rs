@@ -92,10 +92,9 @@ fn ringing(lab: &Lab, outcome: &mut Outcome) -> Result<()> {
             (threshold..2.5 * threshold).contains(&weakest),
         );
         outcome.row(mu, [digits(threshold), digits(weakest)]);
-        figure =
-            figure.with(Series::horizontal(threshold).color(color).label("its (1 − √μ)²")).with(
-                Series::line((2..).map(f64::from), front).color(color).label(format!("μ = {mu}")),
-            );
+        figure = figure
+            .with(Series::line((2..).map(f64::from), front).color(color).label(format!("μ = {mu}")))
+            .with(Series::horizontal(threshold).color(color).label(format!("(1 − √{mu})²")));
     }
     outcome.figure(figure);
     Ok(())
