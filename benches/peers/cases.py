@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import specreg
 from sklearn.linear_model import RidgeCV
+
+import specreg
 
 from . import problems, sides
 from .measure import Run, crates, fit_command

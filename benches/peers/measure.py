@@ -47,7 +47,9 @@ def call(work: Callable[[], np.ndarray], repeats: int = 1) -> Run:
 def _launch(program: str, words: str, **variables: str) -> tuple[float, float, str]:
     path = Path(os.environ["SPECREG_PROGRAMS"]) / program
     command = [sys.executable, "-S", "-c", LAUNCHER, str(path), *words.split()]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | variables, check=False
+    )
     if done.returncode:
         raise RuntimeError(f"{program} {words} failed: {done.stderr}")
     seconds, peak = done.stderr.split()[-2:]

@@ -23,7 +23,3 @@ __all__ = [
     "load",
     "risk",
 ]
-
-# Pickles then name the public path, and outlive a change of the private modules.
-for _name in __all__:
-    globals()[_name].__module__ = __name__

@@ -35,6 +35,9 @@ def outline(X: Table) -> Table:
 def _sized(values: Table) -> Table:
     """A Dask array whose blocks have known lengths. Finding them out takes a pass."""
     if _is_frame(values):
+        # Dask would make the same conversion of text or categories, with a warning.
+        if values.ndim == 1 and not isinstance(values.dtype, np.dtype):
+            values = values.astype(object)
         return values.to_dask_array(lengths=True)
     if not isinstance(values, da.Array):
         return da.from_array(np.asarray(values), chunks=-1, name=False)

@@ -98,6 +98,7 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     _parameter_constraints: ClassVar[dict[str, Any]] = _settings.CONSTRAINTS
     # These are set once there is a fit, and not by the constructor.
     _stream: tuple[_native.Summaries, _settings.Settings] | None = None
+    _summarised = False
     _by_name = False
 
     def __init__(
@@ -141,8 +142,8 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         groups : array-like of shape (n_samples,), default=None
             Labels of rows that stay together in every split. A splitter is given them too.
         """
-        self._validate_params()
         self._forget()
+        self._validate_params()
         if _is_dask(X):
             from . import _dask
 
@@ -151,6 +152,7 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             settings = _settings.of(self, None if hasattr(y, "chunks") else y)
             each = settings._replace(threads=1) if self.n_jobs is None else settings
             summaries, self._y_ndim = _dask.summarise(each, X, y, sample_weight, groups)
+            self._summarised = True
             return self._adopt(summaries.fit(settings))
         checked_X, checked_y = _arrays.validate(self, X, y)
         settings, count = _settings.of(self, y), checked_X.shape[0]
@@ -190,6 +192,7 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             warn("partial_fit starts afresh, since only partial_fit keeps a summary of its rows")
         self._forget()
         self._stream, self._y_ndim = (summaries, settings), checked_y.ndim
+        self._summarised = True
         return self
 
     def predict(self, X: Table) -> Table:
@@ -222,8 +225,8 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         They come from held-out residuals, and have the same width for every row.
         """
         check_is_fitted(self)
-        if self._stream is not None:
-            raise ValueError("intervals need a second pass over the rows, which partial_fit lacks")
+        if self._summarised:
+            raise ValueError("intervals need a second pass, which partial_fit and Dask don't make")
         widths = np.array(self._model.half_widths(level))
         predictions = self.predict(X)
         return predictions - widths, predictions + widths
@@ -242,7 +245,7 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self._model.save(path)
 
     def _forget(self) -> None:
-        for name in (*_RESULTS, "_stream", "_by_name"):
+        for name in (*_RESULTS, "_stream", "_summarised", "_by_name"):
             self.__dict__.pop(name, None)
 
     def _adopt(self, model: _native.Model, *, quietly: bool = False) -> Self:

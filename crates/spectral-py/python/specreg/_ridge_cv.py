@@ -142,7 +142,8 @@ class RidgeCV(linear_model.RidgeCV):
         if len(alphas) == 0:
             raise ValueError("alphas is empty, but must hold at least one penalty")
         zero = "neither" if self.cv is None else "left"
-        for at, alpha in enumerate(alphas.tolist()):
+        given = self.alphas if isinstance(self.alphas, (list, tuple)) else alphas.tolist()
+        for at, alpha in enumerate(given):
             name = f"alphas[{at}]" if len(alphas) > 1 else "alphas"
             if not (isinstance(alpha, float) and alpha > 0):
                 check_scalar(alpha, name, numbers.Real, min_val=0.0, include_boundaries=zero)

@@ -53,8 +53,9 @@ def risk(
     Examples
     --------
     >>> import numpy, specreg
-    >>> specreg.risk(numpy.eye(2), [2, 2], 1.0, "ridge:lambda=1")
-    Risk(filter='ridge:lambda=1', bias2=1.0, variance=0.25, risk=1.25, oracle=0.8...)
+    >>> found = specreg.risk(numpy.eye(2), [2, 2], 1.0, "ridge:lambda=1")
+    >>> round(found.bias2, 9), round(found.variance, 9), round(found.oracle, 9)
+    (1.0, 0.25, 0.8)
     """
     X = check_array(X, dtype=np.float64, ensure_all_finite=False, input_name="X")
     signal = check_array(beta, dtype=np.float64, ensure_2d=False, input_name="beta")

@@ -1,0 +1,25 @@
+"""The `python` blocks of each page, run in order as one script."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from conftest import ROOT
+
+BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PAGES = [page for glob in ("*.md", "docs/**/*.md", "crates/*/*.md") for page in ROOT.glob(glob)]
+SCRIPTS = {
+    str(page.relative_to(ROOT)): "\n".join(blocks)
+    for page in sorted(PAGES)
+    if (blocks := BLOCK.findall(page.read_text(encoding="utf-8")))
+}
+
+
+@pytest.mark.parametrize("page", sorted({"docs/python.md", *SCRIPTS}))
+def test_page_runs(page, tmp_path):
+    (tmp_path / "page.py").write_text(SCRIPTS[page], encoding="utf-8")
+    done = subprocess.run(
+        [sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
