@@ -103,6 +103,7 @@ fn report() -> String {
 
 fn main() -> std::io::Result<()> {
     let folder = std::env::args_os().nth(1).map_or_else(std::env::temp_dir, PathBuf::from);
+    std::fs::create_dir_all(&folder)?;
     for (name, contents) in [("gallery.svg", figures()), ("gallery.html", report())] {
         let path = folder.join(name);
         std::fs::write(&path, contents)?;
