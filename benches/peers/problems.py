@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import scipy.fft
 import scipy.io
 import scipy.sparse
 
@@ -9,17 +10,17 @@ BLOCK = 50_000
 
 
 def correlated(rows: int, columns: int, targets: int = 1, decay: float = 1) -> None:
-    """Columns with means far from zero, whose σ² falls as i to the power -decay."""
+    """Columns with means far from zero, whose σ² falls as i to the power -decay along cosines."""
     rng = np.random.default_rng(0)
-    size = min(rows, columns)
-    directions = np.linalg.qr(rng.standard_normal((columns, size)))[0].T
-    mix = np.arange(1, size + 1)[:, None] ** (-decay / 2) * directions
+    sizes = np.arange(1, columns + 1) ** (-decay / 2)
     means, beta = rng.uniform(1, 5, columns), rng.standard_normal((columns, targets))
-    noise = np.linalg.norm(mix @ beta, axis=0) * np.geomspace(1, 4, targets)
+    signal = np.linalg.norm(sizes[:, None] * scipy.fft.dct(beta, axis=0, norm="ortho"), axis=0)
+    noise = signal * np.geomspace(1, 4, targets)
     x = np.lib.format.open_memmap("X.npy", "w+", float, (rows, columns))
     y = np.empty((rows, targets))
     for start in range(0, rows, BLOCK):
-        block = rng.standard_normal((min(BLOCK, rows - start), size)) @ mix + means
+        scores = rng.standard_normal((min(BLOCK, rows - start), columns)) * sizes
+        block = scipy.fft.idct(scores, norm="ortho") + means
         x[start : start + BLOCK] = block
         y[start : start + BLOCK] = block @ beta + noise * rng.standard_normal((len(block), targets))
     x.flush()

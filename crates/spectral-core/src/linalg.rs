@@ -191,7 +191,9 @@ fn solve_eigen(
 pub fn eigen(lower: Mat<f64>, threaded: bool) -> Result<(Vec<f64>, Mat<f64>)> {
     let mut vectors = Mat::zeros(lower.nrows(), lower.nrows());
     let values = solve_eigen(lower, Some(vectors.as_mut()), threaded)?;
-    Ok((values, vectors.reverse_cols().to_owned()))
+    (0..values.len() / 2)
+        .for_each(|j| faer::perm::swap_cols_idx(vectors.as_mut(), j, values.len() - 1 - j));
+    Ok((values, vectors))
 }
 
 /// The eigenvalues alone, largest first.

@@ -21,7 +21,7 @@ fn main() -> Result<()> {
     let threshold = |y: &[f64]| {
         let y = MatRef::from_column_major_slice(y, y.len(), 1);
         let problem = Decomposition::new(design.matrix(), y)?;
-        let mut coordinates = problem.along().to_owned();
+        let mut coordinates = problem.responses().along().to_owned();
         for (c, sigma) in
             coordinates.col_mut(0).iter_mut().zip(problem.spectrum().singular_values())
         {

@@ -1,14 +1,18 @@
 //! Rows seen in the directions of a decomposition.
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::{Decomposition, Right, wide};
 use crate::linalg::multiply_into;
-use crate::summary::{Chunk, Panel, panel_rows};
+use crate::summary::{Chunk, Panel};
 use crate::{Data, Error, Result, Route, Rows};
+
+/// The rows of the widest tile in a matrix product. Whole tiles run fastest.
+const TILE: usize = 48;
 
 /// A block of rows in the directions of a decomposition, centred by its means and multiplied by
 /// √w. For the rows that it was made from, the scores are UΣ.
@@ -57,14 +61,16 @@ impl Projection {
 impl Decomposition<'_> {
     /// Replays the rows that were decomposed, as projected blocks. `work` runs on all threads,
     /// each with a `Scratch` to reuse, and `collect` gets its results in the order of the rows.
-    pub fn replay<Scratch: Default, T: Send>(
+    pub fn replay<Scratch: Default + Send, T: Send>(
         &self,
         rows: &dyn Rows,
         work: impl Fn(&mut Scratch, &Projection) -> T + Sync,
         mut collect: impl FnMut(T),
     ) -> Result<()> {
         let (mut seen, mut passed) = (0, 0);
-        let step = panel_rows(self.spectrum().rank());
+        let step = if self.spectrum().rank() <= 32 { 40 * TILE } else { 5 * TILE };
+        let buffers = Mutex::new(Vec::<(Scratch, Projection)>::new());
+        let spares = || buffers.lock().unwrap_or_else(PoisonError::into_inner);
         rows.scan(&mut |block| {
             self.check_block(block)?;
             let first = seen;
@@ -75,17 +81,25 @@ impl Decomposition<'_> {
             // An even number of equal pieces shares out well between threads.
             let pieces = block.len().div_ceil(step);
             let pieces = if pieces > 1 { pieces.next_multiple_of(2) } else { pieces };
-            let edge = |piece: usize| piece * block.len() / pieces;
-            let results: Result<Vec<_>> = (0..pieces)
-                .into_par_iter()
-                .map_init(<(Scratch, Projection)>::default, |(scratch, projection), piece| {
-                    block.check_stop()?;
-                    self.project(block, edge(piece)..edge(piece + 1), Some(first), projection);
-                    projection.rows.iter_mut().for_each(|row| *row += passed);
-                    Ok(work(scratch, projection))
-                })
-                .collect();
-            results?.into_iter().for_each(&mut collect);
+            let edge = |piece: usize| {
+                (piece * block.len() / pieces).next_multiple_of(TILE).min(block.len())
+            };
+            let one = |piece: usize| {
+                block.check_stop()?;
+                let spare = spares().pop();
+                let (mut scratch, mut projection) = spare.unwrap_or_default();
+                self.project(block, edge(piece)..edge(piece + 1), Some(first), &mut projection);
+                projection.rows.iter_mut().for_each(|row| *row += passed);
+                let result = work(&mut scratch, &projection);
+                spares().push((scratch, projection));
+                Ok::<_, Error>(result)
+            };
+            // Results wait for their turn, so only a wave of pieces is under way at once.
+            let wave = 32 * rayon::current_num_threads();
+            for start in (0..pieces).step_by(wave) {
+                let wave = (start..pieces.min(start + wave)).into_par_iter().with_max_len(1);
+                wave.map(one).collect::<Result<Vec<_>>>()?.into_iter().for_each(&mut collect);
+            }
             passed += block.x().nrows();
             Ok(())
         })?;

@@ -119,9 +119,10 @@ fn from_gram(
     let norms: Vec<_> = factors.iter().zip(&to_unit).map(|(factor, unit)| factor / unit).collect();
 
     // The pivots lie between the extreme eigenvalues, so they expose most trouble cheaply.
-    let lower = linalg::cholesky(scaled_gram(&to_unit)).ok_or(Error::IllConditioned)?;
-    let pivots =
-        |by: &[f64]| (0..size).map(|i| (lower[(i, i)] * by[i]).powi(2)).collect::<Vec<_>>();
+    // The factor itself is rarely needed, so it isn't held while the eigensolver takes its memory.
+    let cholesky = || linalg::cholesky(scaled_gram(&to_unit)).ok_or(Error::IllConditioned);
+    let diagonal: Vec<_> = cholesky()?.diagonal().column_vector().iter().copied().collect();
+    let pivots = |by: &[f64]| (0..size).map(|i| (diagonal[i] * by[i]).powi(2)).collect::<Vec<_>>();
     if !trusted(&pivots(&vec![1.0; size])) {
         return Err(Error::IllConditioned);
     }
@@ -138,7 +139,7 @@ fn from_gram(
     if equal_sizes || !trusted(&linalg::eigenvalues(scaled_gram(&to_unit), threaded)?) {
         return Err(Error::IllConditioned);
     }
-    let mut projected = scaled_cross(&to_unit);
+    let (lower, mut projected) = (cholesky()?, scaled_cross(&to_unit));
     linalg::solve_lower(lower.as_ref(), projected.as_mut());
     let triangle = Mat::from_fn(size, size, |i, j| lower[(j, i)] * norms[j]);
     from_triangle(triangle, projected.as_ref(), threaded)

@@ -9,7 +9,7 @@ pub use errors::TestError;
 use serde::Serialize;
 use sink::Sink;
 use specreg::spectral_io::{Array, Format, Input, Output, Predictors, ReadOptions, SparseMatrix};
-use specreg::spectral_iter::Sparse;
+use specreg::spectral_iter::{Operator, Sparse};
 use specreg::{Mat, Model, Result};
 
 use crate::exports::{self, is_array, numbers_path};
@@ -133,8 +133,12 @@ pub fn run(args: &Args) -> Result<()> {
         kept = predictors.carried_names();
         // Standard output can't be taken back, so a fault must be found before the first row.
         if path == Some(dash) {
-            predictors.scan(|_| Ok::<_, specreg::Error>(()))?;
+            let rows = predictors.scan(|_| Ok::<_, specreg::Error>(()))?.rows;
+            check_y(y_rows, "row", rows, "the data has")?;
         }
+    }
+    if let Source::Sparse(x) = &source {
+        check_y(y_rows, "row", x.rows(), "the data has")?;
     }
     let mut output = path.map(Output::create).transpose()?;
     let array = path.is_some_and(is_array);

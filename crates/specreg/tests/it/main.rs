@@ -1,0 +1,10 @@
+//! The `specreg` command, driven as a user's script would drive it.
+
+mod fit;
+mod folder;
+mod manual;
+mod messages;
+mod outputs;
+mod predict;
+mod scale;
+mod theory;

@@ -1,0 +1,40 @@
+//! `specreg risk` and `specreg plot`.
+
+use specreg::Mat;
+
+use crate::folder::{Folder, assert_close};
+
+#[test]
+fn risk_on_a_diagonal_design_is_worked_out_by_hand() {
+    let folder = Folder::new();
+    folder
+        .npy("D.npy", Mat::from_fn(2, 2, |i, j| if i == j { [1.0, 3.0][i] } else { 0.0 }).as_ref());
+    folder.npy("b.npy", Mat::full(2, 1, 1.0).as_ref());
+    let flags = "--design D.npy --beta b.npy --noise-sd 2 --filter ridge:lambda=1 ridge";
+    let result = folder.json(&format!("risk {flags} --simulate 4000 --noise skewed"));
+    let (fixed, tuned) = (&result["filters"][0], &result["filters"][1]);
+    let number = |value: &serde_json::Value| value.as_f64().unwrap();
+    // The gains are 0.5 and 0.9, and the signal is 1 and 3.
+    let parts = [(0.25 + 0.09) / 2.0, 4.0 * (0.25 + 0.81) / 2.0];
+    assert_close(&[number(&fixed["bias2"]), number(&fixed["variance"])], &parts, 1e-14);
+    let gap = number(&fixed["simulated"]["risk"]) - parts[0] - parts[1];
+    assert!(gap.abs() < 4.0 * number(&fixed["simulated"]["se"]));
+    // This signal is isotropic, so the best ridge is the oracle.
+    let oracle = (4.0 / 5.0 + 36.0 / 13.0) / 2.0;
+    assert_close(&[number(&tuned["risk"]), number(&result["oracle"]["risk"])], &[oracle; 2], 1e-8);
+    insta::assert_snapshot!(folder.ok(&format!("risk {flags} gd:steps=3 --simulate 100")));
+}
+
+#[test]
+fn plot_draws_and_names_each_filter() {
+    let folder = Folder::new();
+    folder.ok("plot --filter ridge:lambda=0.1 gd:steps=10 --filter pcr:cutoff=0.1 --out f.svg");
+    let figure = folder.read("f.svg");
+    assert!(
+        ["<svg", "ridge:lambda=0.1", "gd:steps=10", "pcr:cutoff=0.1"]
+            .iter()
+            .all(|one| figure.contains(one))
+    );
+    folder.ok("plot --filter pcr:k=2 --design X.npy --out f.svg");
+    assert!(folder.read("f.svg").contains("pcr:k=2"));
+}
