@@ -50,7 +50,7 @@ pub(crate) fn fit(job: &Job<'_>, source: &Source<'_>) -> Result<Model> {
             }
             fits?;
         }
-        Source::Stream(_) => memory::check_summaries(settings, shape.features, shape.targets, 1)?,
+        Source::Stream(_) => memory::check_stream(settings, shape, 1)?,
         Source::Summaries(all) if all.intercept != settings.intercept => {
             return Err(Error::Unsuitable(
                 "the summaries were made with another setting of the intercept".into(),

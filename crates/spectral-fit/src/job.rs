@@ -11,6 +11,9 @@ use crate::sample::Source;
 use crate::tuning::{Policy, Shrinker};
 use crate::{Progress, Regression, Rule, Warning};
 
+/// Filters with a rate for each step hold all their rates, so a grid of them has a limit in all.
+const MOST_LISTED_STEPS: f64 = 5e6;
+
 pub(crate) struct Job<'a> {
     pub settings: &'a Regression,
     /// `None` for `auto`, which is no single filter.
@@ -63,7 +66,18 @@ impl<'a> Job<'a> {
                     "a grid needs a filter whose strength is left out, such as ridge, but the filter is {name}"
                 )));
             };
-            self.grid = Some(grid.strengths(shrinker.search(&Spectrum::default()).is_whole())?);
+            let grid = grid.strengths(shrinker.search(&Spectrum::default()).is_whole())?;
+            let (steps, family) = (grid.iter().sum::<f64>(), self.spec().map(Spec::name));
+            if matches!(family, Some("schedule" | "nu")) && steps > MOST_LISTED_STEPS {
+                let expected =
+                    format!("at most {MOST_LISTED_STEPS} for {name}; try fewer strengths");
+                return Err(Error::setting(
+                    "the sum of the steps in the grid",
+                    format!("{steps:.3e}"),
+                    expected,
+                ));
+            }
+            self.grid = Some(grid);
         }
         if tuned.is_some() && self.rule == Rule::None {
             return Err(Error::Unsuitable(format!(

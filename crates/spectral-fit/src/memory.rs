@@ -33,25 +33,44 @@ fn solver(size: usize, targets: usize, folds: usize) -> f64 {
     side_by_side * size as f64 * (SOLVER_SQUARES * size as f64 + 3.0 * targets as f64)
 }
 
-/// For a summary of each fold, with its decomposition and its held-out form.
+/// The numbers in a summary of each fold, with its decomposition and its held-out form.
+fn summaries(features: usize, targets: usize, folds: usize) -> f64 {
+    3.0 * folds as f64 * features as f64 * (features + targets) as f64
+        + solver(features, targets, folds)
+}
+
 pub(crate) fn check_summaries(
     settings: &Regression,
     features: usize,
     targets: usize,
     folds: usize,
 ) -> Result<()> {
-    let each = features as f64 * (features + targets) as f64;
-    let numbers = 3.0 * folds as f64 * each + solver(features, targets, folds);
-    let what = format!(
-        "summarising {features} features in {folds} fold{}",
-        if folds > 1 { "s" } else { "" }
-    );
-    check(
-        settings,
-        numbers,
-        &what,
-        "use fewer features, the rule gcv, or sparse input with lanczos-wiener",
-    )
+    let (what, instead) = match folds {
+        1 => (format!("summarising {features} features"), "use fewer features"),
+        _ => (
+            format!("summarising {features} features in {folds} folds"),
+            "use fewer features, fewer folds or the rule gcv",
+        ),
+    };
+    let instead = format!("{instead}, or sparse input with lanczos-wiener");
+    check(settings, summaries(features, targets, folds), &what, &instead)
+}
+
+/// For rows that are streamed. Wide data takes less to hold than to summarise, so the refusal
+/// gives that size.
+pub(crate) fn check_stream(settings: &Regression, shape: Shape, folds: usize) -> Result<()> {
+    let Shape { rows, features, targets, .. } = shape;
+    let held = rows as f64 * (features + targets) as f64 * 4.0 / 3.0
+        + solver(rows.min(features), targets, 10);
+    check_summaries(settings, features, targets, folds).map_err(|refusal| {
+        match held < summaries(features, targets, folds) {
+            true => Error::Unsuitable(format!(
+                "{rows} rows of {features} features are too wide to stream; allow about {} of memory to hold and fit them, or use fewer features",
+                size(8.0 * held)
+            )),
+            false => refusal,
+        }
+    })
 }
 
 /// For decomposing rows that are in memory.

@@ -197,7 +197,8 @@ fn check_claim(
             input.error(format!("claims {entries} entries, but has only {} bytes", input.len()))
         );
     }
-    let needed = 32 * entries as u64 * (1 + u64::from(mirrored)) + 8 * (rows + columns) as u64;
+    // With room to lay it out again by rows and by columns, as a fit does.
+    let needed = 64 * entries as u64 * (1 + u64::from(mirrored)) + 40 * (rows + columns) as u64;
     if options.max_memory.is_some_and(|budget| needed > budget) {
         return Err(input.error(format!(
             "needs {} of memory, and can't be streamed; raise --max-memory",

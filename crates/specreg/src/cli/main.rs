@@ -42,15 +42,18 @@ enum Command {
 
 fn main() -> ExitCode {
     let command = Command::parse();
-    failure::guard(|| -> Result<()> {
-        match command {
-            Command::Demo(args) => demo::run(&args),
-            Command::Fit(args) => fit::run(&args),
-            Command::Predict(args) => predict::run(&args),
-            Command::Show(args) => show::run(&args),
-            Command::Compare(args) => compare::run(&args),
-            Command::Risk(args) => risk::run(&args),
-            Command::Plot(args) => plot::run(&args),
-        }
+    // On one of the pool's threads, memory that a serial stage frees is reused by the next parallel one.
+    failure::guard(|| {
+        rayon::scope(|_| -> Result<()> {
+            match command {
+                Command::Demo(args) => demo::run(&args),
+                Command::Fit(args) => fit::run(&args),
+                Command::Predict(args) => predict::run(&args),
+                Command::Show(args) => show::run(&args),
+                Command::Compare(args) => compare::run(&args),
+                Command::Risk(args) => risk::run(&args),
+                Command::Plot(args) => plot::run(&args),
+            }
+        })
     })
 }

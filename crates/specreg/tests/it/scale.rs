@@ -49,6 +49,17 @@ fn a_fault_in_the_last_block_names_its_line_and_leaves_nothing() {
 }
 
 #[test]
+fn wide_data_that_does_not_fit_is_told_a_size_that_does() {
+    let (folder, (x, y)) = (Folder::new(), problem(20, 3000));
+    folder.npy("X.npy", x.as_ref());
+    folder.npy("y.npy", y.as_ref());
+    let message = folder.refusal("fit X.npy --y y.npy --max-memory 300k");
+    let size = message.split_once("allow about ").and_then(|(_, rest)| rest.split_once(" of"));
+    let size = size.expect(&message).0.replace(' ', "");
+    assert_eq!(folder.json(&format!("fit X.npy --y y.npy --max-memory {size}"))["rank"], 19);
+}
+
+#[test]
 fn a_sparse_matrix_with_no_room_to_decompose_is_solved_by_products() {
     let folder = Folder::new();
     let x = Mat::from_fn(700, 500, |i, j| if noise(j, i) > 0.98 { noise(i, j) } else { 0.0 });

@@ -78,7 +78,7 @@ impl Regression {
         let (rows, features) = (x.rows() as f64, x.columns() as f64);
         let cheap = rows * features * rows.min(features) <= CHEAP;
         let needed = Solver::of(&job)?.is_none() || job.rule.is_formula() || job.rule == Rule::Loo;
-        if job.is(Estimator::LanczosWiener) || !(cheap || needed) {
+        if job.is(Estimator::LanczosWiener) && !job.rule.is_formula() || !(cheap || needed) {
             return self.fit_operator(x, responses);
         }
         let limited = self.clone().max_memory(self.max_memory.unwrap_or(DEFAULT_MEMORY));

@@ -9,6 +9,9 @@ use crate::{Regression, Rule};
 /// Up to so many groups are a fold each.
 const OWN_FOLDS: usize = 20;
 
+/// Each fold is a refit, so leaving out single rows takes time that grows as their square.
+const MOST_FOLDS: usize = 20_000;
+
 /// The label of a row that is in no fold.
 pub(crate) const UNUSED: u32 = u32::MAX;
 
@@ -106,6 +109,11 @@ impl Folds {
                 count,
                 format!("at most the {units} {what}"),
             ));
+        }
+        if count > MOST_FOLDS {
+            return Err(Error::Unsuitable(format!(
+                "refitting without each of {count} folds passes the limit of {MOST_FOLDS}; use the rule cv with fewer folds"
+            )));
         }
         let contiguous = (count == units || !settings.shuffle).then_some(units);
         Ok(Self { count, contiguous, seed: settings.seed, groups: census.groups })

@@ -16,7 +16,7 @@ use spectral_core::{
 pub use summaries::FoldSummaries;
 
 use crate::job::Job;
-use crate::{Regression, Rule};
+use crate::{Regression, Rule, memory};
 
 /// Where the rows are.
 #[derive(Clone)]
@@ -103,6 +103,7 @@ impl<'a> Sample<'a> {
                 Self { division, tested: splits.len(), ..Self::whole(source, method)? }
             }
             (Source::Memory(data), _) => Self::in_memory(
+                settings,
                 data,
                 method,
                 route,
@@ -131,12 +132,21 @@ impl<'a> Sample<'a> {
         Self { division, tested: if count > 1 { count } else { 0 }, ..whole }
     }
 
-    fn in_memory(data: &Data<'a>, method: Method, route: Route, folds: Folds) -> Result<Self> {
+    fn in_memory(
+        settings: &Regression,
+        data: &Data<'a>,
+        method: Method,
+        route: Route,
+        folds: Folds,
+    ) -> Result<Self> {
         let (labels, shape) = (folds.labels(data, 0), data.shape());
         let mut sample = Self::whole(&Source::Memory(data.clone()), method)?;
         // Gram matrices merge by addition, but merging triangles costs as much as p rows each.
         let worth = if route == Route::Gram { 2 * data.len() } else { data.len() };
-        if folds.count <= 32 && (1..=worth).contains(&(folds.count * shape.features)) {
+        let fits = || {
+            memory::check_summaries(settings, shape.features, shape.targets, folds.count).is_ok()
+        };
+        if folds.count <= 32 && (1..=worth).contains(&(folds.count * shape.features)) && fits() {
             let mut parts = vec![method.empty_summary(shape.features, shape.targets); folds.count];
             summaries::absorb(&mut parts, data, &labels)?;
             sample.parts = parts.into_iter().map(Arc::new).collect();
@@ -153,7 +163,7 @@ impl<'a> Sample<'a> {
             )));
         }
         let folds = Folds::new(settings, job.rule, settings.folds, Census::of(rows)?)?;
-        crate::memory::check_summaries(settings, shape.features, shape.targets, folds.count)?;
+        memory::check_stream(settings, shape, folds.count)?;
         let mut parts = vec![method.empty_summary(shape.features, shape.targets); folds.count];
         let mut first = 0;
         rows.scan(&mut |block| {

@@ -7,7 +7,7 @@ use spectral_core::{
     Estimator, Family, Filter, Gain, Mat, Response, Responses, Result, Search, Spec, Spectrum,
 };
 use spectral_iter::{Diagonal, pls_path};
-use spectral_risk::estimate::wiener;
+use spectral_risk::estimate::{wiener, wiener_each};
 
 #[derive(Clone)]
 pub(crate) enum Shrinker {
@@ -117,7 +117,12 @@ impl Shrinker {
         distinct.dedup();
         let shared = match self {
             Self::Fixed(..) | Self::Family(_) => Some(self.path(&responses.target(0)?, &distinct)?),
-            Self::Pls(_) | Self::Wiener => None,
+            Self::Pls(_) => None,
+            Self::Wiener => {
+                return wiener_each(responses, |target, response, filter| {
+                    work(target, response, filter.gains())
+                });
+            }
         };
         let one = |(target, &strength): (usize, &f64)| {
             let response = responses.target(target)?;

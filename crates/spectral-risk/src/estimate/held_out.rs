@@ -25,8 +25,12 @@ pub fn held_out_errors<F: Filter>(
     }
     // The quadratic form cancels, which would magnify the error of compression.
     let quadratic = held_out.needs_coordinates();
-    let table = if quadratic { Table::exact(values) } else { Table::for_targets(values, targets) };
-    let errors = table.map(held_out.matrix(), along, |target, product| {
+    let table = if quadratic {
+        Table::exact(values)
+    } else {
+        Table::for_targets(values, held_out.matrix().nrows(), targets)
+    };
+    let errors = table.map(held_out.matrix(), &along.to_owned(), |target, product| {
         let mut coordinates = Vec::new();
         let error = |at| {
             if quadratic {

@@ -88,21 +88,16 @@ impl<'a> LeaveOneOut<'a> {
     pub fn errors(&self, penalties: &[f64]) -> Result<PathErrors> {
         let (shared, values) = self.prepare(penalties)?;
         let (count, targets) = (penalties.len(), self.solution.ncols());
-        let table = Table::for_targets(values, targets);
+        let table = Table::for_targets(values, self.decomposition.rows(), targets);
         let sums_of = |block: &mut Block, projection: &Projection| {
             self.fill(block, projection, &shared);
-            table.map(projection.scores().as_ref(), self.solution.as_ref(), |target, inside| {
+            table.map(projection.scores().as_ref(), &self.solution, |target, inside| {
                 vectorised(
                     #[inline(always)]
                     || {
-                        let (mut sums, mut squares) = (Vec::new(), vec![0.0; inside.nrows()]);
+                        let mut sums = Vec::with_capacity(count);
                         for at in 0..count {
-                            block.residuals(target, at, inside.col_as_slice(at), &mut squares);
-                            let sum = linalg::dot(&squares, &squares);
-                            sums.push([
-                                sum,
-                                linalg::sum_pairs(&squares, &squares, |e, _| e.powi(4)),
-                            ]);
+                            sums.push(block.power_sums(target, at, inside.col_as_slice(at)));
                         }
                         sums
                     },
@@ -160,7 +155,7 @@ impl<'a> LeaveOneOut<'a> {
         let work = |block: &mut Block, projection: &Projection| {
             self.fill(block, projection, &shared);
             let scores = projection.scores().as_ref();
-            let inside = table.map(scores, self.solution.as_ref(), |_, inside| inside.clone());
+            let inside = table.map(scores, &self.solution, |_, inside| inside.clone());
             let mut residuals = Mat::zeros(scores.nrows(), inside.len() * count);
             for (t, inside) in inside.iter().enumerate() {
                 for at in 0..count {
@@ -257,6 +252,28 @@ impl<'a> LeaveOneOut<'a> {
 }
 
 impl Block {
+    /// Σ e² and Σ e⁴ of [`residuals`](Self::residuals), in one pass and in lanes that vectorise.
+    #[inline(always)]
+    fn power_sums(&self, target: usize, penalty: usize, inside: &[f64]) -> [f64; 2] {
+        let [outside, a, inside, b] = [
+            self.outside.col_as_slice(target).as_chunks::<8>(),
+            self.of_outside.col_as_slice(penalty).as_chunks(),
+            inside.as_chunks(),
+            self.of_inside.col_as_slice(penalty).as_chunks(),
+        ];
+        let (mut seconds, mut fourths) = ([0.0; 8], [0.0; 8]);
+        let mut add = |lane: usize, [outside, a, inside, b]: [&[f64]; 4]| {
+            let square = (outside[lane] * a[lane] + inside[lane] * b[lane]).powi(2);
+            seconds[lane] += square;
+            fourths[lane] += square * square;
+        };
+        for ((outside, a), (inside, b)) in outside.0.iter().zip(a.0).zip(inside.0.iter().zip(b.0)) {
+            (0..8).for_each(|lane| add(lane, [outside, a, inside, b]));
+        }
+        (0..outside.1.len().min(8)).for_each(|lane| add(lane, [outside.1, a.1, inside.1, b.1]));
+        [seconds.iter().sum(), fourths.iter().sum()]
+    }
+
     /// The weighted residuals of one target at one penalty, from their part inside U.
     #[inline(always)]
     fn residuals(&self, target: usize, penalty: usize, inside: &[f64], out: &mut [f64]) {

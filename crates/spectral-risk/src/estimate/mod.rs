@@ -1,5 +1,6 @@
 //! Risk and filters estimated from the data alone.
 
+mod bands;
 mod criteria;
 mod held_out;
 mod leave_one_out;
@@ -9,4 +10,4 @@ pub(crate) mod wiener;
 pub use criteria::{gcv, log_evidence, noise_variance, sure};
 pub use held_out::held_out_errors;
 pub use leave_one_out::{LeaveOneOut, LeftOut, PathErrors};
-pub use wiener::{Wiener, wiener};
+pub use wiener::{Wiener, wiener, wiener_each};

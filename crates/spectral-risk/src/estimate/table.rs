@@ -1,14 +1,18 @@
 //! Products along a whole path of filters, for many targets at once.
 
-use rayon::prelude::*;
-use spectral_core::linalg::{self, multiply, multiply_into, vectorised};
-use spectral_core::{Mat, MatRef};
+use std::ops::Range;
 
-/// The relative error that a compressed table may have in any entry.
-const TOLERANCE: f64 = 1e-8;
+use rayon::prelude::*;
+use spectral_core::linalg::{multiply_into, vectorised};
+use spectral_core::{Mat, MatMut, MatRef};
+
+use super::bands::Band;
 
 /// Targets from which compressing a table pays.
 const MANY_TARGETS: usize = 16;
+
+/// Rows times targets from which dividing it into bands pays too.
+const MANY_ROWS_AND_TARGETS: usize = 50_000;
 
 /// A factor for each direction (row) and each filter of a path (column).
 pub(super) struct Table {
@@ -18,9 +22,9 @@ pub(super) struct Table {
 
 enum Form {
     Full,
-    /// `values ≈ basis · mix`. Smooth filters need far fewer columns than a grid has.
+    /// Smooth filters need far fewer columns than a grid has. `mix` stacks those of the bands.
     LowRank {
-        basis: Mat<f64>,
+        bands: Vec<Band>,
         mix: Mat<f64>,
     },
     /// Each column is the one before it with at most one more direction, as in PCR.
@@ -33,15 +37,25 @@ impl Table {
         Self { form: staircase(&values).map_or(Form::Full, Form::Staircase), values }
     }
 
-    /// A table whose products are good to [`TOLERANCE`], and cheaper if there are many targets.
-    pub fn for_targets(values: Mat<f64>, targets: usize) -> Self {
+    /// A table whose products are good to 1e-8, and cheaper if there are many targets.
+    pub fn for_targets(values: Mat<f64>, rows: usize, targets: usize) -> Self {
         let table = Self::exact(values);
-        match table.form {
-            Form::Full if targets >= MANY_TARGETS => {
-                Self { form: compress(&table.values).unwrap_or(Form::Full), ..table }
-            }
-            _ => table,
+        let (values, (directions, filters)) = (table.values.as_ref(), table.values.shape());
+        let worth_trying = matches!(table.form, Form::Full) && targets >= MANY_TARGETS;
+        let Some(whole) = worth_trying.then(|| Band::new(values, 0, directions)).flatten() else {
+            return table;
+        };
+        let bands = if rows * targets >= MANY_ROWS_AND_TARGETS {
+            whole.divide(values)
+        } else {
+            vec![whole]
+        };
+        if bands.iter().map(Band::cost).sum::<usize>() >= directions * filters {
+            return table;
         }
+        let rows: Vec<_> = bands.iter().flat_map(|band| band.mix.row_iter()).collect();
+        let mix = Mat::from_fn(rows.len(), filters, |k, l| rows[k][l]);
+        Self { form: Form::LowRank { bands, mix }, ..table }
     }
 
     pub fn values(&self) -> &Mat<f64> {
@@ -52,13 +66,15 @@ impl Table {
     pub fn map<T: Send>(
         &self,
         matrix: MatRef<'_, f64>,
-        along: MatRef<'_, f64>,
+        along: &Mat<f64>,
         visit: impl Fn(usize, &Mat<f64>) -> T + Sync,
     ) -> Vec<T> {
         let (rows, filters) = (matrix.nrows(), self.values.ncols());
-        let (basis, mix) = match &self.form {
-            Form::Full => (&self.values, None),
-            Form::LowRank { basis, mix } => (basis, Some(mix)),
+        let (bands, mix) = match &self.form {
+            Form::Full => (vec![(0, &self.values)], None),
+            Form::LowRank { bands, mix } => {
+                (bands.iter().map(|band| (band.first, &band.basis)).collect(), Some(mix))
+            }
             Form::Staircase(added) => {
                 let one = |product: &mut Mat<f64>, target| {
                     for (at, added) in added.iter().enumerate() {
@@ -80,54 +96,67 @@ impl Table {
             }
         };
 
-        // Several targets share one product, which is then wide enough to run at full speed.
-        let width = basis.ncols();
-        let batch = (192 / width.max(1)).clamp(1, along.ncols().max(1));
-        let scratch = || {
-            let shared = if batch > 1 || mix.is_some() { batch * width } else { 0 };
-            (
-                Mat::zeros(basis.nrows(), batch * width),
-                Mat::zeros(rows, shared),
-                Mat::zeros(rows, filters),
-            )
-        };
-        let one_batch = |(scaled, shared, product): &mut (Mat<f64>, Mat<f64>, Mat<f64>),
-                         first: usize| {
-            let targets = first..along.ncols().min(first + batch);
-            for (slot, target) in targets.clone().enumerate() {
-                let along: Vec<_> = along.col(target).iter().copied().collect();
-                vectorised(
-                    #[inline(always)]
-                    || {
-                        for k in 0..width {
-                            let pairs = basis.col_as_slice(k).iter().zip(&along);
-                            let out = scaled.col_as_slice_mut(slot * width + k);
-                            out.iter_mut()
-                                .zip(pairs)
-                                .for_each(|(out, (value, c))| *out = value * c);
-                        }
-                    },
-                );
-            }
-            if shared.ncols() == 0 {
-                multiply_into(product.as_mut(), matrix, scaled.as_ref());
+        // Several targets share each product, which is then wide enough to run at full speed.
+        let width: usize = bands.iter().map(|(_, basis)| basis.ncols()).sum();
+        let batch = (192 * bands.len() / width.max(1)).clamp(1, along.ncols().max(1));
+        let scratch = || (Vec::new(), vec![0.0; rows * batch * width], Mat::zeros(rows, filters));
+        let one_batch = |(scaled, shared, product): &mut (Vec<f64>, Vec<f64>, Mat<f64>), first| {
+            let count = batch.min(along.ncols() - first);
+            if count == 1 && mix.is_none() {
+                let scaled = scale(&self.values, 0, along, first..first + 1, scaled);
+                multiply_into(product.as_mut(), matrix, scaled);
                 return vec![visit(first, product)];
             }
-            let used = targets.len() * width;
-            multiply_into(shared.subcols_mut(0, used), matrix, scaled.subcols(0, used));
-            let one = |(slot, target)| {
-                let own = shared.subcols(slot * width, width);
+            let mut rest = &mut shared[..];
+            for &(start, basis) in &bands {
+                let columns = count * basis.ncols();
+                let (own, later) = rest.split_at_mut(rows * columns);
+                rest = later;
+                multiply_into(
+                    MatMut::from_column_major_slice_mut(own, rows, columns),
+                    matrix.subcols(start, basis.nrows()),
+                    scale(basis, start, along, first..first + count, scaled),
+                );
+            }
+            let one = |slot: usize| {
+                let (values, stride) = (&shared[slot * rows..], count * rows);
+                let own = MatRef::from_column_major_slice_with_stride(values, rows, width, stride);
                 match mix {
                     Some(mix) => multiply_into(product.as_mut(), own, mix.as_ref()),
                     None => product.copy_from(own),
                 }
-                visit(target, product)
+                visit(first + slot, product)
             };
-            targets.enumerate().map(one).collect()
+            (0..count).map(one).collect()
         };
         let batches = (0..along.ncols()).into_par_iter().step_by(batch).with_min_len(8);
         batches.map_init(scratch, one_batch).flatten_iter().collect()
     }
+}
+
+/// Each column of a basis that starts at direction `start`, times `along` for each of `targets`.
+/// The targets change fastest.
+fn scale<'a>(
+    basis: &Mat<f64>,
+    start: usize,
+    along: &Mat<f64>,
+    targets: Range<usize>,
+    out: &'a mut Vec<f64>,
+) -> MatRef<'a, f64> {
+    let (directions, columns) = (basis.nrows(), basis.ncols() * targets.len());
+    out.resize(out.len().max(directions * columns), 0.0);
+    vectorised(
+        #[inline(always)]
+        || {
+            for at in 0..columns {
+                let values = basis.col_as_slice(at / targets.len());
+                let along = &along.col_as_slice(targets.start + at % targets.len())[start..];
+                let outs = out[at * directions..][..directions].iter_mut();
+                outs.zip(values.iter().zip(along)).for_each(|(out, (value, c))| *out = value * c);
+            }
+        },
+    );
+    MatRef::from_column_major_slice(&out[..directions * columns], directions, columns)
 }
 
 fn staircase(values: &Mat<f64>) -> Option<Vec<Option<usize>>> {
@@ -143,29 +172,19 @@ fn staircase(values: &Mat<f64>) -> Option<Vec<Option<usize>>> {
     (0..values.ncols()).map(added).collect()
 }
 
-/// The truncated SVD of lowest rank that reproduces every entry, if that saves work. Rows and
-/// columns are first brought to one size, or small entries would get no digits.
-fn compress(values: &Mat<f64>) -> Option<Form> {
-    let (directions, filters) = values.shape();
-    let size = |largest: f64| if largest > 0.0 { largest } else { 1.0 };
-    let columns: Vec<_> = values.col_iter().map(|column| size(column.norm_max())).collect();
-    let mut even = Mat::from_fn(directions, filters, |i, l| values[(i, l)] / columns[l]);
-    let rows: Vec<_> = even.row_iter().map(|row| size(row.norm_max())).collect();
-    linalg::scale_rows(&mut even, &rows.iter().map(|size| size.recip()).collect::<Vec<_>>());
-
-    let v = linalg::svd(even.clone(), false).ok()?.v;
-    let mut basis = multiply(even.as_ref(), v.as_ref());
-    let mut left = even.clone();
-    let rank = (1..=v.ncols().min(3 * filters / 4)).find(|&rank| {
-        let term = (basis.subcols(rank - 1, 1), v.subcols(rank - 1, 1).transpose());
-        linalg::add_product(left.as_mut(), term.0, term.1, -1.0);
-        // A zero entry is held to the error of an entry of size 1e-4.
-        let fits = |(left, value): (&f64, &f64)| {
-            left.abs() <= TOLERANCE * if *value == 0.0 { 1e-4 } else { value.abs() }
-        };
-        (0..filters).all(|l| left.col_as_slice(l).iter().zip(even.col_as_slice(l)).all(fits))
-    })?;
-    basis.truncate(directions, rank);
-    linalg::scale_rows(&mut basis, &rows);
-    Some(Form::LowRank { basis, mix: Mat::from_fn(rank, filters, |k, l| v[(l, k)] * columns[l]) })
+#[test]
+fn bands_give_the_products_of_the_whole_table() {
+    let noise = |i: usize, j: usize| ((i * i + 31 * i * j + j) as f64).sin();
+    let penalty = |l: usize| 1e-5 * 1.6_f64.powi(l as i32);
+    let values = Mat::from_fn(600, 30, |i, l| 1.0 / (1.0 / (1 + i) as f64 + penalty(l)));
+    let (matrix, along) = (Mat::from_fn(9, 600, noise), Mat::from_fn(600, 61, noise));
+    let table = Table::for_targets(values.clone(), MANY_ROWS_AND_TARGETS, 61);
+    assert!(matches!(&table.form, Form::LowRank { bands, .. } if bands.len() > 2));
+    table.map(matrix.as_ref(), &along, |t, product| {
+        for (row, l) in (0..9).flat_map(|row| (0..30).map(move |l| (row, l))) {
+            let terms = (0..600).map(|i| matrix[(row, i)] * along[(i, t)] * values[(i, l)]);
+            let size: f64 = terms.clone().map(f64::abs).sum();
+            assert!((product[(row, l)] - terms.sum::<f64>()).abs() < 1e-8 * size);
+        }
+    });
 }
