@@ -30,8 +30,10 @@ def can_sum_squares(path: Path, splits: list[Split], scoring: str) -> bool:
 def score_by_squares(path: Path, splits: list[Split], scoring: str, contiguous: bool) -> Floats:
     """The mean score over the splits, for all targets and penalties in batched products."""
     rows, intercept, alphas, _, threads = path
-    # The native module's own contiguous folds skip rows of weight zero, and `KFold` does not.
-    own = contiguous and (rows.weights is None or rows.weights.all())
+    # The native module's own folds share a summary each, which pays if those are smaller than the
+    # data. They skip rows of weight zero, and `KFold` does not.
+    small = len(splits) * np.shape(rows.x)[1] <= len(rows.y)  # type: ignore[arg-type]
+    own = contiguous and small and (rows.weights is None or rows.weights.all())
     folds = len(splits) if own else splits
     each = _native.ridge_fold_squares(rows, intercept, alphas.tolist(), folds, threads)
     scores = [
