@@ -7,6 +7,13 @@ use spectral_core::Error;
 
 pub type Result<T> = std::result::Result<T, Exception>;
 
+pyo3::create_exception!(
+    specreg._native,
+    MagnitudeError,
+    PyValueError,
+    "A column is too large or too small to square."
+);
+
 /// An exception that `?` can make from the errors of the other crates.
 pub struct Exception(PyErr);
 
@@ -47,9 +54,9 @@ impl From<Error> for Exception {
             Error::Weight { row, value } => Self::value(format!(
                 "sample_weight[{row}] is {value}, but weights must be finite and not negative"
             )),
-            Error::Magnitude { what, column } => Self::value(format!(
+            Error::Magnitude { what, column } => Self(MagnitudeError::new_err(format!(
                 "{what}[:, {column}] is too large or too small to square; rescale it to between 1e-120 and 1e120"
-            )),
+            ))),
             Error::Interrupted => Self(PyKeyboardInterrupt::new_err(())),
             other => Self::value(other),
         }

@@ -19,6 +19,8 @@ mod _native {
     #[pymodule_export]
     use crate::decomposition::Decomposition;
     #[pymodule_export]
+    use crate::error::MagnitudeError;
+    #[pymodule_export]
     use crate::model::{Model, write_text};
     #[pymodule_export]
     use crate::regression::{Summaries, fit, summarise};

@@ -217,6 +217,15 @@ def test_single_row(intercept):
     assert_same([[1.0, 2.0]], [3.0], [1.0], fit_intercept=intercept, store_cv_results=True)
 
 
+def test_gaussian_features_whose_tails_are_too_small_to_square(rng):
+    t = np.linspace(0, 9, 45)
+    X, y = np.exp(-((t[:, None] - np.arange(32)) ** 2)), np.sin(t) + rng.standard_normal(45) / 9
+    assert_same(X, y, cv=3)
+    assert_same(scipy.sparse.csr_array(X), y, store_cv_results=True)
+    with pytest.raises(ValueError, match="rescale"):
+        RidgeCV().fit(X * 1e-150, y)
+
+
 def test_collinear_and_constant_columns(problem):
     X, y = problem()
     for cv in (None, 3):

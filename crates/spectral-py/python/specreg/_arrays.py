@@ -61,6 +61,14 @@ def design(X: Table, threads: int) -> "Floats | _native.Sparse":
     return _native.Sparse(X.shape, (starts, indices), dense(X.data[: X.nnz]), threads)
 
 
+def without_values_below(X: Table, size: float) -> Table:
+    """A copy of a dense or CSR matrix, in which smaller values are zero."""
+    X = X.copy()
+    values = X.data if scipy.sparse.issparse(X) else X
+    values[abs(values) < size] = 0
+    return X
+
+
 def rows(X: Table, y: Floats, weights: Floats | None, groups: Table, threads: int) -> Rows:
     """Validated X, y and weights for the native module."""
     if X.shape[0] != len(y):

@@ -14,6 +14,8 @@ VERSION: str
 # Coefficients with one row a target, intercepts, and whether every solve converged.
 _Fits: TypeAlias = tuple[Floats, Floats, bool]
 
+class MagnitudeError(ValueError): ...
+
 class Fields(TypedDict):
     coefficients: Floats
     intercepts: list[float]

@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import scipy.sparse
@@ -13,7 +14,7 @@ from sklearn.model_selection import GridSearchCV, check_cv
 from sklearn.utils import check_scalar, indexable
 from sklearn.utils.metadata_routing import process_routing
 
-from . import _arrays, _folds, _scores
+from . import _arrays, _folds, _native, _scores
 from ._arrays import Floats, Table
 from ._leave_one_out import Judge
 from ._scores import Outcome, Path
@@ -22,6 +23,12 @@ from ._warnings import warn
 
 # It stands in for an infinite penalty, and shrinks as completely.
 _LARGEST = 1e300
+
+# The native module refuses a column too small to square, as the tail of a Gaussian feature can be.
+# Unscaled, and beside values of ordinary size, it has no effect on a fit.
+_NEGLIGIBLE = 1e-100
+
+_Search: TypeAlias = Callable[[Path], Outcome]
 
 
 class RidgeCV(linear_model.RidgeCV):
@@ -131,9 +138,16 @@ class RidgeCV(linear_model.RidgeCV):
             dtype = given if getattr(given, "kind", None) == "f" else np.dtype(np.float64)
             if self.gcv_mode == "svd" and scipy.sparse.issparse(X):
                 warn("scikit-learn will refuse gcv_mode='svd' for sparse X", FutureWarning)
-            outcome = self._leave_one_out(path, checked_y, params, dtype)
+            search = self._leave_one_out(checked_y, params, dtype)
         else:
-            dtype, outcome = checked_X.dtype, self._cross_validate(path, X, y, params)
+            dtype, search = checked_X.dtype, self._cross_validate(X, y, len(checked_y), params)
+        try:
+            outcome = search(path)
+        except _native.MagnitudeError:
+            if abs(checked_X).max() < _NEGLIGIBLE**0.5:
+                raise
+            flushed = _arrays.design(_arrays.without_values_below(checked_X, _NEGLIGIBLE), count)
+            outcome = search(path._replace(rows=rows._replace(x=flushed)))
         self._keep(outcome, alphas, checked_y.ndim, dtype)
         return self
 
@@ -151,34 +165,45 @@ class RidgeCV(linear_model.RidgeCV):
                     raise ValueError(f"{name} is NaN, but must be a number")
         return alphas
 
-    def _leave_one_out(self, path: Path, y: Floats, params: dict[str, Any], dtype: Any) -> Outcome:
+    def _leave_one_out(self, y: Floats, params: dict[str, Any], dtype: Any) -> _Search:
         scored = process_routing(self, "fit", **params).scorer.score if _routing() else params
-        scoring = self.scoring
-        if scoring is not None and not _scores.follows_from_squares(
-            scoring, scored, params.get("sample_weight")
-        ):
+        scoring, weights = self.scoring, params.get("sample_weight")
+        if scoring is not None and not _scores.follows_from_squares(scoring, scored, weights):
             scoring = self._get_scorer()
-        judge = Judge(path, y, scoring, scored, bool(self.store_cv_results))
-        outcome = judge.run()
-        if judge.stored is not None:
-            self.cv_results_ = judge.stored.astype(dtype, copy=False)
-        return outcome
 
-    def _cross_validate(self, path: Path, X: Table, y: Table, params: dict[str, Any]) -> Outcome:
+        def search(path: Path) -> Outcome:
+            judge = Judge(path, y, scoring, scored, bool(self.store_cv_results))
+            outcome = judge.run()
+            if judge.stored is not None:
+                self.cv_results_ = judge.stored.astype(dtype, copy=False)
+            return outcome
+
+        return search
+
+    def _cross_validate(self, X: Table, y: Table, rows: int, params: dict[str, Any]) -> _Search:
         scorer, ridge = self._get_scorer(), linear_model.Ridge()
         if _routing():
             ridge.set_fit_request(sample_weight=True)
-        # The search is never run. It says which metadata goes to the scorer and the splitter.
-        search = GridSearchCV(ridge, {}, cv=self.cv, scoring=scorer)
-        routed = search._get_routed_params_for_fit(params)
+        # This is never fitted. It says which metadata goes to the scorer and the splitter.
+        router = GridSearchCV(ridge, {}, cv=self.cv, scoring=scorer)
+        routed = router._get_routed_params_for_fit(params)
         given = check_cv(self.cv).split(*indexable(X, y), **routed.splitter.split)
-        splits = _arrays.splits(given, len(path.rows.y))
-        name, scored = self.scoring or "r2", routed.scorer.score
+        splits, name, scored = (
+            _arrays.splits(given, rows),
+            self.scoring or "r2",
+            routed.scorer.score,
+        )
         summed = _scores.follows_from_squares(name, scored, params.get("sample_weight"))
-        if summed and _folds.can_sum_squares(path, splits, name):
-            contiguous = isinstance(self.cv, numbers.Integral)
-            return _folds.refit(path, _folds.score_by_squares(path, splits, name, contiguous))
-        return _folds.refit(path, _folds.Scorer(scorer, scored, X, y).over_splits(path, splits))
+
+        def search(path: Path) -> Outcome:
+            if summed and _folds.can_sum_squares(path, splits, name):
+                contiguous = isinstance(self.cv, numbers.Integral)
+                scores = _folds.score_by_squares(path, splits, name, contiguous)
+            else:
+                scores = _folds.Scorer(scorer, scored, X, y).over_splits(path, splits)
+            return _folds.refit(path, scores)
+
+        return search
 
     def _keep(self, outcome: Outcome, alphas: NDArray[Any], y_ndim: int, dtype: Any) -> None:
         """Set the fitted attributes, in the types and shapes that scikit-learn gives them."""
