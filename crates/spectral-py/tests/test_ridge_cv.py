@@ -226,6 +226,15 @@ def test_gaussian_features_whose_tails_are_too_small_to_square(rng):
         RidgeCV().fit(X * 1e-150, y)
 
 
+@pytest.mark.parametrize("rows", [10, 16, 17, 18, 24, 60])
+@pytest.mark.parametrize("intercept", [False, True])
+def test_leave_one_out_on_powers_that_are_nearly_dependent(rng, rows, intercept):
+    t = np.linspace(0, 1, rows)
+    X, y = t[:, None] ** np.arange(1, 17), np.sin(5 * t) + rng.standard_normal(rows) / 9
+    options = {"store_cv_results": True, "gcv_mode": "svd", "fit_intercept": intercept}
+    assert_same(X + rng.standard_normal(X.shape) * 1e-12, y, [1e-4, 0.01, 1], **options)
+
+
 def test_collinear_and_constant_columns(problem):
     X, y = problem()
     for cv in (None, 3):

@@ -48,6 +48,10 @@ pub struct LeftOut {
 struct Penalties {
     /// λ/(σ²ₘᵢₙ + λ), which turns T into 1 − g.
     shares: Vec<f64>,
+    /// The error that 1 − h may have at each penalty.
+    rounding: Vec<f64>,
+    /// Whether every row is known to have no outside parts.
+    interpolates: bool,
     /// T/σ², and a last column of 1/σ².
     leverage: Mat<f64>,
 }
@@ -181,7 +185,21 @@ impl<'a> LeaveOneOut<'a> {
             |i, l| if l < count { values[(i, l)] } else { 1.0 } / d[i],
         );
         let shares = penalties.iter().map(|penalty| penalty / (smallest + penalty)).collect();
-        Ok((Penalties { shares, leverage }, values))
+        // U is least accurate in its weakest directions. Their errors cancel between the outside
+        // and inside parts once λ damps them, so an outside part that is only rounding at λ = 0
+        // must still be counted at a larger λ.
+        let precision = self.decomposition.precision();
+        let spans = d.len() == self.decomposition.responses().dimensions();
+        let interpolates = spans && precision < 1e-9;
+        let floor = 8.0 * f64::EPSILON * (d.len() + 1) as f64;
+        let rounding = |&penalty: &f64| match interpolates || spans && penalty == 0.0 {
+            true => f64::INFINITY,
+            false => {
+                (8.0 * precision * (smallest / (smallest + penalty)).sqrt()).min(1e-3).max(floor)
+            }
+        };
+        let rounding = penalties.iter().map(rounding).collect();
+        Ok((Penalties { shares, rounding, interpolates, leverage }, values))
     }
 
     fn fill(&self, block: &mut Block, projection: &Projection, penalties: &Penalties) {
@@ -207,29 +225,29 @@ impl<'a> LeaveOneOut<'a> {
             penalties.leverage.as_ref(),
         );
 
-        // The leverage left outside U and the intercept, or exactly zero where it is only rounding.
-        let interpolates = scores.ncols() == decomposition.responses().dimensions();
-        let rounding = if interpolates { 2.0 } else { (8.0 * decomposition.precision()).min(1e-3) };
+        // The leverage left outside U and the intercept. It is dropped where it is only rounding.
         let of_mean = f64::from(decomposition.has_intercept()) / decomposition.weight();
         let free = projection.weights().iter().zip(block.of_outside.col_as_slice(count));
-        let free = free.map(|(weight, inside)| 1.0 - weight * of_mean - inside);
-        let free: Vec<_> = free.map(|free| if free > rounding { free } else { 0.0 }).collect();
+        let free: Vec<_> = free.map(|(weight, inside)| 1.0 - weight * of_mean - inside).collect();
         vectorised(
             #[inline(always)]
             || {
                 for (at, &share) in penalties.shares.iter().enumerate() {
+                    let rounding = penalties.rounding[at];
                     let outs = block.of_outside.col_as_slice_mut(at).iter_mut();
                     for ((out, of_inside), &free) in
                         outs.zip(block.of_inside.col_as_slice_mut(at)).zip(&free)
                     {
-                        let (share, counts) = if free > 0.0 { (share, 1.0) } else { (1.0, 0.0) };
+                        let real = free.abs().min(free + share * *out) > rounding;
+                        let (free, share, counts) =
+                            if real { (free, share, 1.0) } else { (0.0, 1.0, 0.0) };
                         let inverse = 1.0 / (free + share * *out);
                         (*out, *of_inside) = (counts * inverse, share * inverse);
                     }
                 }
             },
         );
-        if !interpolates {
+        if !penalties.interpolates {
             block.outside.copy_from(projection.responses());
             linalg::add_product(
                 block.outside.as_mut(),
