@@ -113,7 +113,14 @@ impl Regression {
         let given = shrinker.and_then(Shrinker::strength);
         let strengths =
             tuned.as_ref().map_or_else(|| vec![given.unwrap_or(0.0); targets], Tuned::strengths);
-        let mut models = Training::new(&job, solver, x, &rows, false)?.fit(&strengths)?;
+        let fit = || Training::new(&job, solver, x, &rows, false)?.fit(&strengths);
+        let assess = || splits.assess(&strengths, Keep::of(&job, rows.len(), targets));
+        // The other solvers may each hold all the memory that is allowed.
+        let (models, assessment) = match solver {
+            Solver::Ridge | Solver::Iteration => rayon::join(fit, assess),
+            _ => (Ok(fit()?), assess()),
+        };
+        let mut models = models?;
 
         for (at, model) in models.iter_mut().enumerate() {
             let chosen = tuned.as_ref().map(|_| strengths[at]);
@@ -135,7 +142,7 @@ impl Regression {
         }
         tuned.iter().for_each(|tuned| tuned.warn_of_edges(&job, &target_spreads));
         caveats::of_data(&job, &feature_spreads, &target_spreads);
-        match splits.assess(&strengths, Keep::of(&job, rows.len(), targets)) {
+        match assessment {
             Ok(Some(assessment)) => assessment.attach(&job, &target_spreads, &mut models),
             Ok(None) if job.rule == Rule::None => {}
             Ok(None) => job.warn(format!("there is no score: {}", caveats::NO_FOLDS)),

@@ -93,7 +93,11 @@ impl<'a> Training<'a> {
             .try_for_each(|&one| self.job.name_at(Some(one)).map(drop))?;
         match self.solver {
             Solver::Ridge => {
-                let solver = RidgeSolver::new().tolerance(if rough { 1e-6 } else { 1e-10 })?;
+                // The smallest penalty sets the cost of a path, and is seldom the one chosen.
+                let solver = match rough {
+                    true => RidgeSolver::new().tolerance(1e-6)?.settle_for(1e-2)?,
+                    false => RidgeSolver::new(),
+                };
                 let path = solver.path(&self.x, y.values(), strengths)?;
                 if let Some(solve) = path.solves().iter().find(|solve| !solve.converged()) {
                     let which = if rough {

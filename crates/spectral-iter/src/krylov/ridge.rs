@@ -36,12 +36,13 @@ const BATCH: usize = 32;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RidgeSolver {
     tolerance: f64,
+    enough: f64,
     step_limit: usize,
 }
 
 impl Default for RidgeSolver {
     fn default() -> Self {
-        Self { tolerance: 1e-10, step_limit: 10_000 }
+        Self { tolerance: 1e-10, enough: 0.0, step_limit: 10_000 }
     }
 }
 
@@ -57,6 +58,12 @@ impl RidgeSolver {
             return Err(Error::setting("the tolerance", tolerance, "at least 0 and below 1"));
         }
         Ok(Self { tolerance, ..self })
+    }
+
+    /// Ends the run once every penalty is within this looser tolerance, and counts that as
+    /// converged. Until then the others go on towards their own, which takes no further products.
+    pub fn settle_for(self, tolerance: f64) -> Result<Self> {
+        Ok(Self { enough: self.tolerance(tolerance)?.tolerance, ..self })
     }
 
     /// Sets the most steps, each of which costs one product with X and one with Xᵀ.
@@ -88,6 +95,9 @@ impl RidgeSolver {
                         let (advance, carry) = shift.step(&recurrence, self.tolerance);
                         pending.push(taken, advance * length, carry);
                     }
+                }
+                if shifts.iter().all(|shift| shift.solve.converged || shift.error <= self.enough) {
+                    shifts.iter_mut().for_each(|shift| shift.solve.converged = true);
                 }
             }
             steps += taken;
@@ -156,6 +166,8 @@ struct Shift {
     /// The part of the residual that the penalty has taken beyond reach.
     lost: f64,
     carry: f64,
+    /// The bound on the relative error of β.
+    error: f64,
     /// ‖w‖², β·w and ‖β‖² for the direction w, which give ‖β‖ without forming β.
     products: (f64, f64, f64),
 }
@@ -168,6 +180,7 @@ impl Shift {
             rotations: Rotations::new(alpha),
             lost: 0.0,
             carry: 0.0,
+            error: f64::INFINITY,
             products: (0.0, 0.0, 0.0),
         }
     }
@@ -189,7 +202,8 @@ impl Shift {
         let Rotations { pivot, residual } = self.rotations;
         let (gradient, left) = ((pivot * residual).abs(), residual.hypot(self.lost));
         self.solve.steps += 1;
-        self.solve.converged = gradient <= tolerance * self.solve.penalty * self.products.2.sqrt()
+        self.error = gradient / (self.solve.penalty * self.products.2.sqrt());
+        self.solve.converged = self.error <= tolerance
             || gradient <= NEGLIGIBLE * recurrence.size * left
             || left <= f64::EPSILON;
         (advance, carry)

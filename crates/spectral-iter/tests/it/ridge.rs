@@ -80,3 +80,15 @@ fn empty_problems_fit_and_bad_settings_are_refused() {
     assert!(solver.path(&x, &[1.0], &[1.0]).is_err());
     assert!(solver.tolerance(f64::NAN).is_err());
 }
+
+#[test]
+fn a_run_that_settles_for_less_still_finishes_its_strong_penalties() {
+    let values: Vec<_> = (1..=2000).map(|i| f64::from(i).powf(-0.5)).collect();
+    let (x, y, penalties) = (Diagonal::new(&values), vector(1, 2000), [1e-4, 1.0]);
+    let full = RidgeSolver::new().path(&x, &y, &penalties).unwrap();
+    let early = RidgeSolver::new().settle_for(1e-2).unwrap().path(&x, &y, &penalties).unwrap();
+    let gap =
+        |j| distance(early.coefficients().col_as_slice(j), full.coefficients().col_as_slice(j));
+    assert!(gap(0) < 1e-2 && gap(1) < 1e-14 && early.solves()[0].converged());
+    assert!(2 * early.solves()[0].steps() < full.solves()[0].steps());
+}
