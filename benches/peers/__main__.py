@@ -29,7 +29,7 @@ def compare(case: Case, rounds: int) -> bool:
     pairs: list[tuple[Run, Run]] = [(apart(case.ours), apart(case.peer)) for _ in range(rounds)]
     ratios = [peer.seconds / ours.seconds for ours, peer in pairs]
     got, wanted = (np.ravel(run.answer) for run in pairs[0])
-    gap = float(np.linalg.norm(got - wanted) / np.linalg.norm(wanted))
+    gap = 0 if case.tolerance is None else np.linalg.norm(got - wanted) / np.linalg.norm(wanted)
     sides = list(zip(*pairs, strict=True))
     cells = [
         f"{case.group}: {case.label}",
@@ -39,7 +39,7 @@ def compare(case: Case, rounds: int) -> bool:
         "" if case.tolerance is None else f"{gap:.0e}",
     ]
     print("|", " | ".join(cells), "|", flush=True)
-    return case.tolerance is None or gap <= case.tolerance
+    return bool(gap <= (case.tolerance or 0))
 
 
 def main() -> int:

@@ -87,8 +87,10 @@ def _scale() -> Iterator[Case]:
 
     data = partial(problems.sparse, 200_000, 100_000, 2_000_000, sides.penalties(50))
     for solver in "sparse_cg", "lsqr":
-        ours, peer = partial(crates, "sparse-path 1e-6"), partial(sides.sparse_ridges, solver, 1e-8)
-        yield Case("sparse", f"50 penalties, against {solver}", data, ours, peer, 1e-5)
+        ours, peer = partial(crates, "sparse-path 1e-6"), partial(sides.sparse_ridges, solver, 1e-7)
+        yield Case("sparse", f"the path, against {solver}", data, ours, peer, 1e-5)
+    ours = partial(sides.tune_sparse, specreg.SpectralRegressor)
+    yield Case("sparse", "tuned, refitted and scored, against lsqr", data, ours, peer, None)
 
     flags = "table.csv --target y --filter ridge:lambda=1 --no-scale --select none"
     data, reading = partial(problems.table, 200_000, 100), partial(fit_command, flags)

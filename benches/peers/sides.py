@@ -74,6 +74,13 @@ def sparse_ridges(solver: str, tolerance: float) -> Run:
     return call(lambda: np.column_stack([model.fit(x, y).coef_ for model in models]))
 
 
+def tune_sparse(kind: Any) -> Run:
+    """The same penalties through the estimator, which chooses one on held-out rows."""
+    x, y = scipy.io.mmread("X.mtx").tocsr(), np.load("y.npy")
+    model = kind("ridge", grid=np.load("penalties.npy"), scale=False)
+    return call(lambda: model.fit(x, y).coef_)
+
+
 def read_csv() -> Run:
     """Only the reading is timed. The fit after it shows that the same numbers were read."""
     frames = []

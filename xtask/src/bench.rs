@@ -16,8 +16,8 @@ pub fn run(name: Option<&str>, rounds: u32) -> Result<()> {
     let programs = ["--package", "specreg", "--package", "specreg-benches"];
     shell::run(cargo(&["build", "--release", "--target-dir", "target"]).args(programs))?;
     let venv = Venv::prepare("bench", "benches/requirements.txt")?;
-    let package = ["develop", "--release", "--manifest-path", "crates/spectral-py/Cargo.toml"];
-    shell::run(venv.command("maturin").args(package))?;
+    let install = ["install", "--quiet", "--no-deps", "--force-reinstall", "./crates/spectral-py"];
+    shell::run(venv.command("pip").args(install))?;
 
     let mut peers = venv.command("python");
     peers.args(["-m", "peers", "--rounds", &rounds.to_string()]).args(name);

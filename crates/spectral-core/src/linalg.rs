@@ -100,7 +100,7 @@ pub fn add_product_threaded(
 }
 
 /// Adds aᵀa to the lower triangle of `gram`.
-pub fn add_gram(gram: MatMut<'_, f64>, a: MatRef<'_, f64>) {
+pub(crate) fn add_gram(gram: MatMut<'_, f64>, a: MatRef<'_, f64>) {
     if a.ncols() <= 640 {
         let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
         return triangular::matmul(

@@ -64,7 +64,7 @@ impl Method {
     }
 
     /// Whether data of this size has more features than independent rows.
-    pub fn is_wide(&self, rows: usize, features: usize) -> bool {
+    fn is_wide(&self, rows: usize, features: usize) -> bool {
         rows < features + usize::from(self.intercept)
     }
 
@@ -107,7 +107,7 @@ impl Method {
     }
 
     /// Runs `work` with this method, and again by QR if the Gram route was unsafe.
-    pub fn or_by_qr<T>(&self, mut work: impl FnMut(&Self) -> Result<T>) -> Result<T> {
+    fn or_by_qr<T>(&self, mut work: impl FnMut(&Self) -> Result<T>) -> Result<T> {
         match work(self) {
             Err(Error::IllConditioned) if self.route == Route::Gram => work(&self.route(Route::Qr)),
             result => result,

@@ -135,6 +135,15 @@ fn a_family_of_ones_own_is_tuned_like_a_named_one() {
 }
 
 #[test]
+fn a_filter_of_ones_own_is_scored_like_a_named_one() {
+    let problem = Problem::new(7, 40, 8, 1);
+    let own = problem.fit(Regression::with_filter(SoftCutoff::new(3.0, 2.0).unwrap()));
+    let named = problem.fit(settings("soft-cutoff:lambda=3"));
+    assert!(own.score.is_some());
+    assert_eq!((own.score, own.coefficients), (named.score, named.coefficients));
+}
+
+#[test]
 fn pls_with_one_component_follows_the_covariance() {
     let mut problem = Problem::new(8, 20, 4, 1);
     problem.weights = vec![1.0; 20];
