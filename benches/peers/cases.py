@@ -40,9 +40,7 @@ def _command() -> Iterator[Case]:
         # A grid of 300 points in the logarithm rounds to every whole number up to 30.
         flags = f"--filter {family} --no-scale --no-shuffle --grid 1:30:300"
         ours, search = partial(fit_command, f"{ARRAYS} {flags}"), partial(sides.grid_search, family)
-        # At this size scikit-learn's PCA is randomised, and so only near the exact components.
-        tolerance = 0.05 if family == "pcr" else 1e-6
-        yield Case("tuning", f"500×2,000, {family}", data, ours, search, tolerance)
+        yield Case("tuning", f"500×2,000, {family}", data, ours, search)
 
 
 def _python() -> Iterator[Case]:

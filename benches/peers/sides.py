@@ -47,7 +47,12 @@ def grid_search(family: str) -> Run:
     x, y = np.load("X.npy"), np.load("y.npy")
     run = call(lambda: search.fit(x, y).best_score_)
     best = search.best_estimator_
-    run.answer = best[1].coef_ @ best[0].components_ if family == "pcr" else best.coef_
+    if family == "pls":
+        run.answer = best.coef_
+    else:
+        # At this size PCA is randomised by default, so the answer comes from an exact refit.
+        best.set_params(pca__svd_solver="full").fit(x, y)
+        run.answer = best[1].coef_ @ best[0].components_
     return run
 
 
