@@ -90,9 +90,11 @@ def _scale() -> Iterator[Case]:
     ours = partial(sides.tune_sparse, specreg.SpectralRegressor)
     yield Case("sparse", "tuned, refitted and scored, against lsqr", data, ours, peer, None)
 
+    data, reading = partial(problems.table, 200_000, 100), partial(crates, "read-table")
+    yield Case("csv", "200 MB, read", data, reading, partial(sides.read_csv, "sums"), 1e-12)
     flags = "table.csv --target y --filter ridge:lambda=1 --no-scale --select none"
-    data, reading = partial(problems.table, 200_000, 100), partial(fit_command, flags)
-    yield Case("csv", "200 MB, against pandas", data, reading, sides.read_csv)
+    ours, peer = partial(fit_command, flags), partial(sides.read_csv, "fit")
+    yield Case("csv", "200 MB, read and fitted", data, ours, peer)
 
 
 CASES = [*_command(), *_python(), *_simulation(), *_scale()]

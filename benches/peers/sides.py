@@ -86,9 +86,10 @@ def tune_sparse(kind: Any) -> Run:
     return call(lambda: model.fit(x, y).coef_)
 
 
-def read_csv() -> Run:
-    """Only the reading is timed. The fit after it shows that the same numbers were read."""
+def read_csv(answer: str) -> Run:
+    """Only the reading is timed. The "sums" or the "fit" after it show what was read."""
     frames = []
     run = call(lambda: frames.append(pd.read_csv("table.csv")) or np.empty(0))
-    run.answer = Ridge(1).fit(frames[0].drop(columns="y"), frames[0]["y"]).coef_
+    x, y = frames[0].drop(columns="y"), frames[0]["y"]
+    run.answer = x.sum().to_numpy() if answer == "sums" else Ridge(1).fit(x, y).coef_
     return run
