@@ -228,7 +228,7 @@ fn a_batch_gives_each_target_the_filter_that_it_gets_alone() -> Result<()> {
     let noise = |i: usize, j: usize| ((i * i * (j + 3) + 7 * j) as f64).sin();
     let x = Mat::from_fn(60, 19, |i, j| noise(i, j) / (1 + j) as f64);
     // Noisy targets share a grid, nearly exact ones each have their own, and one is zero.
-    let size = |t: usize| if t % 3 == 0 { 1e-3 } else { 1.0 };
+    let size = |t: usize| if t.is_multiple_of(3) { 1e-3 } else { 1.0 };
     let response = |i, t| x[(i, t % 19)] + x[(i, 18)] + size(t) * noise(i, 20 + t);
     let y = Mat::from_fn(60, 2 * BATCH, |i, t| if t == 4 { 0.0 } else { response(i, t) });
     let problem = spectral_core::Decomposition::new(x.as_ref(), y.as_ref())?;
