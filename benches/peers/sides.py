@@ -28,7 +28,7 @@ def ridge_cv(kind: Any, count: int, repeats: int = 1, **options: Any) -> Run:
 
 
 def himalaya_ridge_cv(count: int, folds: int) -> Run:
-    """Its batch sizes are the fastest of those that were tried."""
+    """Larger batches save it under a tenth of its time, and take more memory."""
     settings = {"n_alphas_batch": 10, "n_targets_batch": 500, "conservative": False}
     settings["score_func"] = himalaya.scoring.l2_neg_loss
     model = himalaya.ridge.RidgeCV(
