@@ -4,7 +4,7 @@
 const LARGEST: f64 = 1e300;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum AxisKind {
     #[default]
     Linear,
     Count,
@@ -16,7 +16,7 @@ pub(crate) enum Kind {
 #[derive(Clone, Debug, Default)]
 pub struct Axis {
     pub(crate) label: String,
-    pub(crate) kind: Kind,
+    pub(crate) kind: AxisKind,
     range: Option<(f64, f64)>,
 }
 
@@ -28,19 +28,22 @@ impl Axis {
 
     /// A linear axis with ticks at whole numbers only.
     pub fn count(label: impl Into<String>) -> Self {
-        Self { kind: Kind::Count, ..Self::linear(label) }
+        Self { kind: AxisKind::Count, ..Self::linear(label) }
     }
 
     /// A logarithmic axis. Points at zero or below are left out.
     pub fn log(label: impl Into<String>) -> Self {
-        Self { kind: Kind::Log, ..Self::linear(label) }
+        Self { kind: AxisKind::Log, ..Self::linear(label) }
     }
 
     /// A vertical axis of named rows, at 0, 1, 2, … from the top, for
     /// [`Series::bars`](crate::Series::bars) and [`Series::dots`](crate::Series::dots).
     /// The figure grows or shrinks to suit the number of rows.
     pub fn rows(names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { kind: Kind::Rows(names.into_iter().map(Into::into).collect()), ..Self::default() }
+        Self {
+            kind: AxisKind::Rows(names.into_iter().map(Into::into).collect()),
+            ..Self::default()
+        }
     }
 
     /// Shows `low` to `high` with a small margin, and cuts off what lies beyond. A bound that the
@@ -53,13 +56,13 @@ impl Axis {
 
     /// A value in the units in which the axis is evenly spaced, if it can be shown.
     pub(crate) fn coordinate(&self, value: f64) -> Option<f64> {
-        let coordinate = if self.kind == Kind::Log { value.log10() } else { value };
+        let coordinate = if self.kind == AxisKind::Log { value.log10() } else { value };
         coordinate.is_finite().then(|| coordinate.clamp(-LARGEST, LARGEST))
     }
 
     /// The coordinates of the two ends, margin included, given those of the data.
     pub(crate) fn ends(&self, data: impl Iterator<Item = f64>) -> (f64, f64) {
-        if let Kind::Rows(names) = &self.kind {
+        if let AxisKind::Rows(names) = &self.kind {
             return (names.len().max(1) as f64 - 0.4, -0.6);
         }
         let (low, high) =
@@ -73,10 +76,10 @@ impl Axis {
 
         // A span of rounding error is a constant; zooming in on it would draw only the noise.
         let size = low.abs().max(high.abs());
-        let relative_to = if self.kind == Kind::Log { size.max(1.0) } else { size };
+        let relative_to = if self.kind == AxisKind::Log { size.max(1.0) } else { size };
         let margin = if high - low > 1e-9 * relative_to + 1.0 / LARGEST {
             0.04 * (high - low)
-        } else if self.kind != Kind::Linear {
+        } else if self.kind != AxisKind::Linear {
             1.08_f64.max(1e-6 * size)
         } else if size > 1.0 / LARGEST {
             0.54 * size

@@ -17,9 +17,10 @@ const ZOOM: f64 = 10.0;
 /// the tag, because its quotes would be escaped.
 const DASHED: f64 = 0.999;
 
-/// The size of all text but titles.
+/// The size of all text but titles and the names of points.
 pub(crate) const FONT: f64 = 12.0;
 pub(crate) const TITLE_FONT: f64 = 14.0;
+pub(crate) const NAME_FONT: f64 = 11.0;
 const INK: u32 = 0x2B3138;
 
 /// Round data often falls exactly half way between two positions, where its last bit would decide
@@ -42,14 +43,16 @@ fn color(rgb: u32) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-/// How a piece of text lies about its position.
+/// The font of a piece of text, and how it is aligned with its position.
 #[derive(Clone, Copy)]
-pub(crate) enum Text {
+pub(crate) enum TextStyle {
     Title,
     Left,
     Center,
     Right,
     Upright,
+    /// The name of a point, in smaller type.
+    Name,
 }
 
 pub(crate) struct Canvas<'a>(DrawingArea<SVGBackend<'a>, Shift>);
@@ -103,18 +106,19 @@ impl<'a> Canvas<'a> {
     }
 
     /// Writes printable `text`, which the back end escapes, centred on the height of `at`.
-    pub fn text(&self, text: &str, at: Point, kind: Text) {
+    pub fn text(&self, text: &str, at: Point, kind: TextStyle) {
         if text.is_empty() {
             return;
         }
         // The back end divides a font's size by 1.24.
         let font = |size| ("Helvetica, Arial, sans-serif", units(size) * 1.24).into_font();
         let (font, side) = match kind {
-            Text::Title => (font(TITLE_FONT).style(FontStyle::Bold), HPos::Left),
-            Text::Left => (font(FONT), HPos::Left),
-            Text::Center => (font(FONT), HPos::Center),
-            Text::Right => (font(FONT), HPos::Right),
-            Text::Upright => (font(FONT).transform(FontTransform::Rotate270), HPos::Center),
+            TextStyle::Title => (font(TITLE_FONT).style(FontStyle::Bold), HPos::Left),
+            TextStyle::Left => (font(FONT), HPos::Left),
+            TextStyle::Name => (font(NAME_FONT), HPos::Left),
+            TextStyle::Center => (font(FONT), HPos::Center),
+            TextStyle::Right => (font(FONT), HPos::Right),
+            TextStyle::Upright => (font(FONT).transform(FontTransform::Rotate270), HPos::Center),
         };
         let style = font.color(&color(INK)).pos(Pos::new(side, VPos::Center));
         self.draw(plotters::element::Text::new(text.to_owned(), position(at), style));

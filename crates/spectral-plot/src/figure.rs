@@ -1,8 +1,6 @@
-//! A figure, and several in one image.
+//! What a figure holds.
 
 use crate::axis::Axis;
-use crate::canvas;
-use crate::layout::Layout;
 use crate::series::{Color, Series};
 
 /// A pair of axes with series on them, a title above and a legend below.
@@ -76,28 +74,4 @@ impl Figure {
     pub fn equal_aspect(self) -> Self {
         Self { equal_aspect: true, ..self }
     }
-
-    /// The figure as an SVG document, which can also be placed in HTML as it is.
-    pub fn to_svg(&self) -> String {
-        panels(std::slice::from_ref(self), 1)
-    }
-}
-
-/// One SVG document with `figures` in a grid, filled row by row.
-pub fn panels(figures: &[Figure], columns: usize) -> String {
-    let mut placed = Vec::new();
-    let (mut width, mut top) = (1.0_f64, 0.0_f64);
-    for row in figures.chunks(columns.max(1)) {
-        // The tallest title sets where the whole row's axes begin.
-        let header = row.iter().map(Layout::header).fold(0.0, f64::max);
-        let (mut left, mut bottom) = (0.0, top);
-        for figure in row {
-            let layout = Layout::new(figure, (left, top), header);
-            left += figure.size.0;
-            bottom = bottom.max(layout.bottom());
-            placed.push(layout);
-        }
-        (width, top) = (width.max(left), bottom);
-    }
-    canvas::svg(width, top.max(1.0), |canvas| placed.iter().for_each(|layout| layout.draw(canvas)))
 }

@@ -1,10 +1,10 @@
 //! Where the parts of one figure go, and the frame around its data.
 
-use crate::axis::Kind;
-use crate::canvas::{Canvas, FONT, Point, TITLE_FONT, Text};
+use crate::axis::AxisKind;
+use crate::canvas::{Canvas, FONT, Point, TITLE_FONT, TextStyle};
 use crate::figure::Figure;
 use crate::legend::Legend;
-use crate::marks::Plot;
+use crate::marks::PlotArea;
 use crate::scale::{Scale, Tick};
 use crate::series::Shape;
 use crate::text;
@@ -15,7 +15,7 @@ const GRID: u32 = 0xE8EAED;
 const FRAME: u32 = 0xA9AFB7;
 
 pub(crate) struct Layout<'a> {
-    plot: Plot<'a>,
+    plot: PlotArea<'a>,
     origin: Point,
     x_ticks: Vec<Tick>,
     y_ticks: Vec<Tick>,
@@ -63,7 +63,7 @@ impl<'a> Layout<'a> {
         let top = origin.1 + header + EDGE;
         let bottom = top
             + match &figure.y.kind {
-                Kind::Rows(names) => {
+                AxisKind::Rows(names) => {
                     let bars = figure.series.iter().filter(|s| s.shape == Shape::Bars).count();
                     let (rows, least) = (names.len() as f64, (12.0 * bars as f64).max(LINE));
                     // Rows spread out to fill the height, but only to twice what they need.
@@ -77,7 +77,9 @@ impl<'a> Layout<'a> {
         let place = |left: f64| {
             let mut x = Scale { ends: x_ends, pixels: (left, right) };
             let mut y = Scale { ends: y_ends, pixels: (bottom, top) };
-            if figure.equal_aspect && (figure.x.kind == Kind::Log) == (figure.y.kind == Kind::Log) {
+            if figure.equal_aspect
+                && (figure.x.kind == AxisKind::Log) == (figure.y.kind == AxisKind::Log)
+            {
                 let units = x.units_per_pixel().max(y.units_per_pixel());
                 x.widen(units);
                 y.widen(units);
@@ -97,7 +99,7 @@ impl<'a> Layout<'a> {
             y_ticks,
             legend: Legend::new(&figure.series, width - 2.0 * EDGE, x.pixels.0 - origin.0 - EDGE),
             legend_top: bottom + footer,
-            plot: Plot { figure, x, y },
+            plot: PlotArea { figure, x, y },
             origin,
         }
     }
@@ -107,31 +109,35 @@ impl<'a> Layout<'a> {
     }
 
     pub fn draw(&self, canvas: &Canvas) {
-        let Plot { figure, x, y } = &self.plot;
+        let PlotArea { figure, x, y } = &self.plot;
         let ((left, right), (bottom, top)) = (x.pixels, y.pixels);
         let (start, end) = (self.origin.0, self.origin.0 + figure.size.0);
 
         for (row, line) in title_lines(figure).iter().enumerate() {
-            canvas.text(line, (start + EDGE, self.origin.1 + (row + 1) as f64 * LINE), Text::Title);
+            canvas.text(
+                line,
+                (start + EDGE, self.origin.1 + (row + 1) as f64 * LINE),
+                TextStyle::Title,
+            );
         }
         for (coordinate, label) in &self.x_ticks {
             let at = x.pixel(*coordinate);
             canvas.line(&[(at, top), (at, bottom + 3.0)], GRID, 1.0, false);
             let inside = at.min(end - text::width(label, FONT) / 2.0);
-            canvas.text(label, (inside, bottom + 13.0), Text::Center);
+            canvas.text(label, (inside, bottom + 13.0), TextStyle::Center);
         }
         for (coordinate, label) in &self.y_ticks {
             let at = y.pixel(*coordinate);
             canvas.line(&[(left - 3.0, at), (right, at)], GRID, 1.0, false);
-            canvas.text(label, (left - 6.0, at), Text::Right);
+            canvas.text(label, (left - 6.0, at), TextStyle::Right);
         }
         canvas.line(&[(left, top), (left, bottom), (right, bottom)], FRAME, 1.0, false);
 
         let middle = (left + right) / 2.0;
         let x_label = text::fit(&figure.x.label, FONT, 2.0 * (end - middle));
-        canvas.text(&x_label, (middle, bottom + 33.0), Text::Center);
+        canvas.text(&x_label, (middle, bottom + 33.0), TextStyle::Center);
         let y_label = text::fit(&figure.y.label, FONT, y.length() + 2.0 * EDGE);
-        canvas.text(&y_label, (start + EDGE + 3.0, (top + bottom) / 2.0), Text::Upright);
+        canvas.text(&y_label, (start + EDGE + 3.0, (top + bottom) / 2.0), TextStyle::Upright);
 
         self.plot.draw(canvas);
         self.legend.draw(canvas, (start + EDGE, self.legend_top));

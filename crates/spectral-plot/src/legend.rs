@@ -1,6 +1,6 @@
 //! The legend, which goes under the axes, where it can cover nothing.
 
-use crate::canvas::{Canvas, FONT, Point, Text};
+use crate::canvas::{Canvas, FONT, Point, TextStyle};
 use crate::series::{Series, Shape};
 use crate::{marks, text};
 
@@ -60,7 +60,7 @@ impl<'a> Legend<'a> {
             if series.markers {
                 marks::markers(canvas, series, &[(x + SAMPLE / 2.0, y)]);
             }
-            canvas.text(label, (x + LEAD, y), Text::Left);
+            canvas.text(label, (x + LEAD, y), TextStyle::Left);
         }
     }
 }

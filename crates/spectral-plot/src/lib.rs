@@ -2,10 +2,13 @@
 
 mod axis;
 mod canvas;
+mod document;
 mod figure;
 mod layout;
 mod legend;
 mod marks;
+mod names;
+mod numerals;
 mod report;
 mod scale;
 mod series;
@@ -13,6 +16,7 @@ mod text;
 mod thin;
 
 pub use axis::Axis;
-pub use figure::{Figure, panels};
-pub use report::{Report, Score, Selection, Target};
+pub use document::panels;
+pub use figure::Figure;
+pub use report::{Classes, Distances, Ranking, Report, Score, Selection, Target, Variance};
 pub use series::{Color, Series};

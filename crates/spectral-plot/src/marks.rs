@@ -4,12 +4,12 @@ use crate::canvas::{self, Canvas, Point};
 use crate::figure::Figure;
 use crate::scale::Scale;
 use crate::series::{Color, Series, Shape};
-use crate::thin;
+use crate::{names, thin};
 
 const MOST_ERROR_BARS: usize = 100;
 
 /// A figure with its axes placed on the page.
-pub(crate) struct Plot<'a> {
+pub(crate) struct PlotArea<'a> {
     pub figure: &'a Figure,
     pub x: Scale,
     pub y: Scale,
@@ -47,7 +47,7 @@ pub(crate) fn markers(canvas: &Canvas, series: &Series, points: &[Point]) {
     }
 }
 
-impl Plot<'_> {
+impl PlotArea<'_> {
     pub fn draw(&self, canvas: &Canvas) {
         let sets = self.figure.series.iter().filter(|series| series.shape == Shape::Bars).count();
         let thickness = (0.72 / self.y.units_per_pixel() / sets.max(1) as f64).min(24.0);
@@ -87,6 +87,9 @@ impl Plot<'_> {
                 markers(canvas, series, &thin::cloud(&points));
             }
         }
+        let named = self.figure.series.iter().flat_map(|one| one.points.iter().zip(&one.names));
+        let placed = named.filter_map(|(&point, name)| Some((self.place(point)?, name.as_str())));
+        names::draw(canvas, &self.x, &self.y, placed.filter(|&(at, _)| self.clamp(at) == at));
     }
 
     fn place(&self, (x, y): (f64, f64)) -> Option<Point> {

@@ -2,8 +2,8 @@
 
 use std::f64::consts::SQRT_2;
 
-use crate::axis::{Axis, Kind};
-use crate::text;
+use crate::axis::{Axis, AxisKind};
+use crate::numerals;
 
 /// A tick this close to an end, in steps, is inside, whichever way the end was rounded.
 const SLACK: f64 = 1e-4;
@@ -43,10 +43,10 @@ impl Scale {
     pub fn ticks(&self, axis: &Axis, spacing: f64, room: impl Fn(&str) -> f64) -> Vec<Tick> {
         let (low, high) = self.ends;
         let candidate = |count: f64| match &axis.kind {
-            Kind::Linear => linear(low, high, count, 0.0),
-            Kind::Count => linear(low, high, count, 1.0),
-            Kind::Log => logarithmic(low, high, count),
-            Kind::Rows(names) => (0..).map(f64::from).zip(names.iter().cloned()).collect(),
+            AxisKind::Linear => linear(low, high, count, 0.0),
+            AxisKind::Count => linear(low, high, count, 1.0),
+            AxisKind::Log => logarithmic(low, high, count),
+            AxisKind::Rows(names) => (0..).map(f64::from).zip(names.iter().cloned()).collect(),
         };
         let fits = |ticks: &Vec<Tick>| {
             ticks.windows(2).all(|pair| {
@@ -85,7 +85,7 @@ fn linear(low: f64, high: f64, count: f64, least_step: f64) -> Vec<Tick> {
         multiples(low, high, multiple as f64 * unit).map(|k| k * multiple).collect();
     let length = digits.iter().filter_map(|d| d.unsigned_abs().checked_ilog10()).max().unwrap_or(0);
     let plain = (-3..6).contains(&(exponent + length as i32)) || (length > 3 && exponent.abs() < 4);
-    let tick = |digits: i64| (digits as f64 * unit, text::decimal(digits, exponent, plain));
+    let tick = |digits: i64| (digits as f64 * unit, numerals::decimal(digits, exponent, plain));
     digits.into_iter().map(tick).collect()
 }
 
@@ -108,6 +108,6 @@ fn logarithmic(low: f64, high: f64, count: f64) -> Vec<Tick> {
         .flat_map(|k| leading.iter().map(move |&digit| (digit, (k * stride) as i32)))
         .map(|(digit, power)| ((digit as f64).log10() + f64::from(power), digit, power))
         .filter(|(at, ..)| (low - SLACK..=high + SLACK).contains(at))
-        .map(|(at, digit, power)| (at, text::decimal(digit, power, plain)))
+        .map(|(at, digit, power)| (at, numerals::decimal(digit, power, plain)))
         .collect()
 }

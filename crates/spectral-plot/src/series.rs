@@ -71,6 +71,7 @@ pub struct Series {
     pub(crate) points: Vec<(f64, f64)>,
     pub(crate) x_errors: Vec<f64>,
     pub(crate) y_errors: Vec<f64>,
+    pub(crate) names: Vec<String>,
     pub(crate) label: String,
     pub(crate) color: Option<Color>,
     pub(crate) dashed: bool,
@@ -89,6 +90,7 @@ impl Series {
             points,
             x_errors: Vec::new(),
             y_errors: Vec::new(),
+            names: Vec::new(),
             label: String::new(),
             color: None,
             dashed: false,
@@ -150,6 +152,13 @@ impl Series {
     #[must_use]
     pub fn label(self, label: impl Into<String>) -> Self {
         Self { label: label.into(), ..self }
+    }
+
+    /// Writes a name beside each of the first points. A name that would cover an earlier one is
+    /// left out.
+    #[must_use]
+    pub fn names(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { names: names.into_iter().take(self.points.len()).map(Into::into).collect(), ..self }
     }
 
     /// Sets the colour, which is otherwise the next in [`Color::CYCLE`].

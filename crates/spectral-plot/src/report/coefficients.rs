@@ -1,100 +1,138 @@
-//! A target's coefficients, as a figure and as a table of the largest.
+//! A target's coefficients: a curve for spectra, named bars for a table, and a list of the largest.
 
 use super::Report;
-use super::charts::{Chart, axes, ordinals};
-use crate::{Axis, Series, text};
+use super::card::{Card, axes, bars, largest, largest_of, list, ordinals};
+use super::table::{Cell, Table};
+use crate::{Axis, Series, numerals};
 
-/// With more features than this, the figure is a curve and the table lists only the largest.
+/// So many features or fewer are never taken for a spectrum, and are all listed.
 const FEW: usize = 24;
+/// With more features than this, the largest say too little, and all are also drawn in order.
+const MANY: usize = 200;
+/// Whole numbers that start below this count columns, and are no wavelengths.
+const SHORTEST_WAVELENGTH: f64 = 50.0;
+const SHARED: &str = "Correlated features share their effect, so read them together.";
 
 pub(super) struct Coefficients<'a> {
     values: &'a [f64],
     names: &'a [String],
-    /// Coefficient × spread, if the spreads are known.
-    effects: Option<Vec<f64>>,
+    spreads: &'a [f64],
+    baselines: &'a [(String, String)],
+    /// Coefficient × spread, or the coefficient if the spreads are not known.
+    effects: Vec<f64>,
 }
 
-pub(super) struct Row {
-    pub name: String,
-    pub coefficient: String,
-    pub effect: Option<String>,
+/// A name as the text before its number, the number, and the text after it.
+fn split_number(name: &str) -> Option<(&str, f64, &str)> {
+    let start = name.find(|c: char| c.is_ascii_digit())?;
+    let length = name[start..].find(|c: char| !c.is_ascii_digit() && !".,".contains(c));
+    let (number, suffix) = name[start..].split_at(length.unwrap_or(name.len() - start));
+    Some((&name[..start], number.replace(',', ".").parse().ok()?, suffix))
 }
 
 impl<'a> Coefficients<'a> {
     /// Names or spreads of another length belong to other columns, and are not used.
     pub fn new(report: &'a Report, values: &'a [f64]) -> Self {
-        let Report { feature_names: names, feature_spreads: spreads, .. } = report;
-        let effects = || values.iter().zip(spreads).map(|(value, spread)| value * spread).collect();
-        Self {
-            values,
-            names: if names.len() == values.len() { names } else { &[] },
-            effects: (spreads.len() == values.len()).then(effects),
-        }
+        let Report { feature_names: names, feature_spreads: spreads, baselines, .. } = report;
+        let names = if names.len() == values.len() { &names[..] } else { &[] };
+        let spreads = if spreads.len() == values.len() { &spreads[..] } else { &[] };
+        let effect = |at: usize| values[at] * spreads.get(at).unwrap_or(&1.0);
+        Self { values, names, spreads, baselines, effects: (0..values.len()).map(effect).collect() }
     }
 
     fn name(&self, index: usize) -> String {
-        self.names.get(index).cloned().unwrap_or_else(|| format!("column {}", index + 1))
-    }
-
-    fn sizes(&self) -> &[f64] {
-        self.effects.as_deref().unwrap_or(self.values)
-    }
-
-    fn largest(&self) -> Vec<usize> {
-        let sizes = self.sizes();
-        let mut order: Vec<usize> = (0..sizes.len()).filter(|&i| sizes[i].is_finite()).collect();
-        order.sort_by(|&a, &b| sizes[b].abs().total_cmp(&sizes[a].abs()));
-        order.truncate(FEW);
-        order
-    }
-
-    pub fn table(&self) -> Vec<Row> {
-        let row = |index: usize| Row {
-            name: super::page::name(&self.name(index)),
-            coefficient: text::number(self.values[index]),
-            effect: self.effects.as_ref().map(|effects| text::number(effects[index])),
-        };
-        self.largest().into_iter().map(row).collect()
-    }
-
-    /// The names as numbers, if they all are, as wavelengths are.
-    fn positions(&self) -> Option<Vec<f64>> {
-        let parse = |name: &String| name.trim().parse().ok().filter(|at: &f64| at.is_finite());
-        self.names.iter().map(parse).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
-    }
-
-    pub fn chart(&self) -> Option<Chart> {
-        const RAW: (&str, &str) = ("coefficient", "one unit");
-        const SCALED: (&str, &str) = ("coefficient × SD", "one standard deviation (SD)");
-        let (label, step) = if self.effects.is_some() { SCALED } else { RAW };
-        let sizes = self.sizes();
-        if !sizes.iter().any(|size| size.is_finite()) {
-            return None;
+        match self.names.get(index) {
+            // A table with no header has numbers for names.
+            Some(name) if name.parse::<u8>().is_err() => name.clone(),
+            Some(number) => format!("column {number}"),
+            None => format!("column {}", index + 1),
         }
+    }
 
-        let (figure, step, reading) = if self.values.len() <= FEW {
-            let order = self.largest();
-            let figure = axes(Axis::linear(label), Axis::rows(order.iter().map(|&i| self.name(i))))
-                .with(Series::bars(order.iter().map(|&i| sizes[i])))
-                .with(Series::vertical(0.0));
-            (figure, step, "largest first")
-        } else if let Some(positions) = self.positions() {
-            let mut points: Vec<_> = positions.into_iter().zip(self.values).collect();
-            points.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let figure = axes(Axis::linear("feature"), Axis::linear(RAW.0))
-                .with(Series::horizontal(0.0))
-                .with(Series::line(points.iter().map(|p| p.0), points.iter().map(|p| p.1)).thin());
-            (figure, RAW.1, "against the number that names it")
-        } else {
-            let figure = axes(Axis::count("column"), Axis::linear(label))
-                .with(Series::horizontal(0.0))
-                .with(Series::line(ordinals(sizes.len()), sizes).thin());
-            (figure, step, "in column order")
+    /// The summary of a folded table of the largest coefficients, and the table.
+    pub fn table(&self) -> Option<(String, Table)> {
+        let order = largest(&self.effects, FEW);
+        let columns = if self.spreads.is_empty() { 2 } else { 3 };
+        let row = |&at: &usize| {
+            let numbers =
+                [self.values[at], self.effects[at]].map(numerals::number).map(Cell::number);
+            [Cell::words(&self.name(at))].into_iter().chain(numbers).take(columns).collect()
         };
-        let caption = format!(
-            "The change in the prediction for {step} more of each feature, {reading}. Correlated \
-            features share their effect, so read them together."
+        let summary = if order.len() < self.values.len() {
+            format!("The {} largest coefficients, as a table", order.len())
+        } else {
+            "The coefficients, as a table".into()
+        };
+        let header = &["Feature", "Coefficient", "Coefficient × SD"][..columns];
+        (!order.is_empty()).then(|| (summary, Table::new(header, order.iter().map(row))))
+    }
+
+    /// The numbers in names such as `900`, `nm900` or `900 nm`, if they run one way.
+    fn wavelengths(&self) -> Option<Vec<f64>> {
+        let (prefix, _, suffix) = split_number(self.names.first()?)?;
+        let number = |name: &String| {
+            split_number(name).filter(|own| (own.0, own.2) == (prefix, suffix)).map(|own| own.1)
+        };
+        let all = self.names.iter().map(number).collect::<Option<Vec<_>>>()?;
+        let ordered = all.is_sorted() || all.iter().rev().is_sorted();
+        let counts = all.iter().all(|at| at.fract() == 0.0)
+            && all.iter().any(|&at| at < SHORTEST_WAVELENGTH);
+        (ordered && !counts).then_some(all)
+    }
+
+    /// Whether each column's spread is close to its neighbour's, as along a spectrum. For columns
+    /// in no order, the squared steps sum to twice the squared deviations.
+    fn has_smooth_spreads(&self) -> bool {
+        let mean = self.spreads.iter().sum::<f64>() / self.spreads.len() as f64;
+        let deviations: f64 = self.spreads.iter().map(|spread| (spread - mean).powi(2)).sum();
+        let steps: f64 = self.spreads.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
+        steps < 0.25 * deviations
+    }
+
+    pub fn cards(&self) -> Vec<Card> {
+        let count = self.values.len();
+        if !self.effects.iter().any(|effect| effect.is_finite()) {
+            return Vec::new();
+        }
+        if let Some(wavelengths) = self.wavelengths().filter(|_| count > FEW) {
+            let label = if self.names[0].contains("cm") { "wavenumber" } else { "wavelength" };
+            let place = format!("at each {label}, as the columns are named");
+            return vec![self.curve("Coefficients", Axis::linear(label), &wavelengths, &place)];
+        }
+        let in_order = |title| {
+            self.curve(title, Axis::count("column"), &ordinals(count), "of each column, in order")
+        };
+        if count > FEW && self.baselines.is_empty() && self.has_smooth_spreads() {
+            return vec![in_order("Coefficients")];
+        }
+        [self.bars()]
+            .into_iter()
+            .chain((count > MANY).then(|| in_order("All coefficients")))
+            .collect()
+    }
+
+    fn curve(&self, title: &str, axis: Axis, positions: &[f64], place: &str) -> Card {
+        let figure = axes(axis, Axis::linear("coefficient"))
+            .with(Series::horizontal(0.0))
+            .with(Series::line(positions, self.values).thin());
+        let caption = format!("The change in the prediction for one unit more {place}. {SHARED}");
+        Card::figure(title, figure, caption)
+    }
+
+    fn bars(&self) -> Card {
+        let (label, step) = if self.spreads.is_empty() {
+            ("coefficient", "one unit")
+        } else {
+            ("coefficient × SD", "one standard deviation (SD)")
+        };
+        let mut caption = format!(
+            "The change in the prediction for {step} more of each feature.{} {SHARED}",
+            largest_of(self.values.len())
         );
-        Some(Chart::new("Coefficients", figure, caption))
+        if !self.baselines.is_empty() {
+            let levels = self.baselines.iter().map(|(column, level)| format!("{column}={level}"));
+            caption += &format!(" A level is measured from its baseline: {}.", list(levels));
+        }
+        Card::figure("Largest effects", bars(label, &self.effects, |at| self.name(at)), caption)
     }
 }

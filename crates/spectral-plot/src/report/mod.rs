@@ -1,13 +1,31 @@
-//! The HTML report of a fit.
+//! The HTML report of a fit or of a comparison.
 
-mod charts;
+mod accuracy;
+mod card;
+mod classes;
 mod coefficients;
+mod distances;
+mod filter;
+mod overview;
 mod page;
+mod ranking;
+mod score;
+mod section;
+mod selection;
+mod table;
 mod target;
+mod variance;
+mod weights;
 
 use std::borrow::Borrow;
 
-pub use target::{Score, Selection, Target};
+pub use classes::Classes;
+pub use distances::Distances;
+pub use ranking::Ranking;
+pub use score::Score;
+pub use selection::Selection;
+pub use target::Target;
+pub use variance::Variance;
 
 use crate::series::numbers;
 
@@ -28,11 +46,19 @@ pub struct Report {
     spectrum: Vec<f64>,
     feature_names: Vec<String>,
     feature_spreads: Vec<f64>,
+    baselines: Vec<(String, String)>,
+    settings: Vec<(String, String)>,
+    distances: Option<Distances>,
     targets: Vec<Target>,
+    rankings: Vec<Ranking>,
 }
 
 fn strings(values: impl IntoIterator<Item: Into<String>>) -> Vec<String> {
     values.into_iter().map(Into::into).collect()
+}
+
+fn named<T>(values: impl IntoIterator<Item = (impl Into<String>, T)>) -> Vec<(String, T)> {
+    values.into_iter().map(|(name, value)| (name.into(), value)).collect()
 }
 
 impl Report {
@@ -81,7 +107,7 @@ impl Report {
         Self { warnings: strings(warnings), ..self }
     }
 
-    /// Notes, shown under the warnings.
+    /// Notes, shown at the end of the page.
     #[must_use]
     pub fn notes(self, notes: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { notes: strings(notes), ..self }
@@ -103,6 +129,36 @@ impl Report {
     #[must_use]
     pub fn feature_spreads(self, spreads: impl IntoIterator<Item: Borrow<f64>>) -> Self {
         Self { feature_spreads: numbers(spreads).collect(), ..self }
+    }
+
+    /// Each categorical column with the level that its indicators are measured from.
+    #[must_use]
+    pub fn baselines(
+        self,
+        baselines: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> Self {
+        let pairs = baselines.into_iter().map(|(column, level)| (column, level.into()));
+        Self { baselines: named(pairs), ..self }
+    }
+
+    /// Adds a setting to those under the title, such as `Kernel` with its spec.
+    #[must_use]
+    pub fn setting(mut self, label: impl Into<String>, value: impl Into<String>) -> Self {
+        self.settings.push((label.into(), value.into()));
+        self
+    }
+
+    /// How far each training row lies from the others, if that is known.
+    #[must_use]
+    pub fn distances(self, distances: impl Into<Option<Distances>>) -> Self {
+        Self { distances: distances.into(), ..self }
+    }
+
+    /// Adds the comparison of several models on one target.
+    #[must_use]
+    pub fn ranking(mut self, ranking: Ranking) -> Self {
+        self.rankings.push(ranking);
+        self
     }
 
     /// Adds a target.

@@ -2,6 +2,7 @@
 
 use std::borrow::Borrow;
 
+use super::{Classes, Score, Selection, Variance, named};
 use crate::series::numbers;
 
 /// The fit of one target. Every part is optional.
@@ -19,7 +20,17 @@ pub struct Target {
     pub(super) selection: Option<Selection>,
     pub(super) predicted: Vec<f64>,
     pub(super) observed: Vec<f64>,
+    pub(super) outliers: Vec<(String, (f64, f64))>,
     pub(super) coefficients: Vec<f64>,
+    pub(super) l_curve: Vec<(f64, f64)>,
+    pub(super) corner: Option<(f64, f64)>,
+    pub(super) member_weights: Vec<(String, f64)>,
+    pub(super) column_weights: Vec<(String, f64)>,
+    pub(super) band_weights: Vec<(String, f64)>,
+    pub(super) response_curves: Vec<(String, Vec<(f64, f64)>)>,
+    pub(super) fixed_effects: Vec<(String, (f64, f64))>,
+    pub(super) variance: Option<Variance>,
+    pub(super) classes: Option<Classes>,
 }
 
 impl Target {
@@ -93,74 +104,79 @@ impl Target {
     pub fn coefficients(self, coefficients: impl IntoIterator<Item: Borrow<f64>>) -> Self {
         Self { coefficients: numbers(coefficients).collect(), ..self }
     }
-}
 
-/// An estimate of the error on new rows.
-#[derive(Clone, Debug)]
-pub struct Score {
-    pub(super) rule: String,
-    pub(super) rmse: f64,
-    pub(super) r2: Option<f64>,
-    pub(super) used_for_tuning: bool,
-}
-
-impl Score {
-    /// A score by `rule`, which is shown as it is given, such as `leave-one-out`.
-    pub fn new(rule: impl Into<String>, rmse: f64, r2: impl Into<Option<f64>>) -> Self {
-        Self { rule: rule.into(), rmse, r2: r2.into(), used_for_tuning: false }
-    }
-
-    /// Marks a score that also chose the strength, and so is a little optimistic.
+    /// Adds a row that was predicted far worse than the others. The first ones added are named.
     #[must_use]
-    pub fn used_for_tuning(self, used_for_tuning: bool) -> Self {
-        Self { used_for_tuning, ..self }
+    pub fn outlier(mut self, name: impl Into<String>, predicted: f64, observed: f64) -> Self {
+        self.outliers.push((name.into(), (predicted, observed)));
+        self
     }
-}
 
-/// The error at each strength that was tried.
-#[derive(Clone, Debug)]
-pub struct Selection {
-    pub(super) strength_name: String,
-    pub(super) criterion: String,
-    pub(super) strengths: Vec<f64>,
-    pub(super) errors: Vec<f64>,
-    pub(super) standard_errors: Vec<f64>,
-    pub(super) chosen: Option<f64>,
-}
-
-impl Selection {
-    /// A curve over the strength called `strength_name`, such as `lambda`, in any order.
-    pub fn new(
-        strength_name: impl Into<String>,
-        strengths: impl IntoIterator<Item: Borrow<f64>>,
-        errors: impl IntoIterator<Item: Borrow<f64>>,
+    /// The norms of the residual and of the coefficients along the path, and at the chosen strength.
+    #[must_use]
+    pub fn l_curve(
+        self,
+        residual_norms: impl IntoIterator<Item: Borrow<f64>>,
+        solution_norms: impl IntoIterator<Item: Borrow<f64>>,
+        chosen: impl Into<Option<(f64, f64)>>,
     ) -> Self {
-        let (strengths, errors) = numbers(strengths).zip(numbers(errors)).unzip();
-        Self {
-            strength_name: strength_name.into(),
-            criterion: "mean squared error".into(),
-            strengths,
-            errors,
-            standard_errors: Vec::new(),
-            chosen: None,
-        }
+        let l_curve = numbers(residual_norms).zip(numbers(solution_norms)).collect();
+        Self { l_curve, corner: chosen.into(), ..self }
     }
 
-    /// Names what was minimised, if it is not the mean squared error.
+    /// The share of the prediction that each member of a stack gives.
     #[must_use]
-    pub fn criterion(self, criterion: impl Into<String>) -> Self {
-        Self { criterion: criterion.into(), ..self }
+    pub fn member_weights(
+        self,
+        weights: impl IntoIterator<Item = (impl Into<String>, f64)>,
+    ) -> Self {
+        Self { member_weights: named(weights), ..self }
     }
 
-    /// The standard error of each error.
+    /// The weight that each column has in a kernel's distances.
     #[must_use]
-    pub fn standard_errors(self, standard_errors: impl IntoIterator<Item: Borrow<f64>>) -> Self {
-        Self { standard_errors: numbers(standard_errors).collect(), ..self }
+    pub fn column_weights(
+        self,
+        weights: impl IntoIterator<Item = (impl Into<String>, f64)>,
+    ) -> Self {
+        Self { column_weights: named(weights), ..self }
     }
 
-    /// The strength that was chosen (its value, not its index).
+    /// The prior variance of one coefficient in each band, up to a common factor.
     #[must_use]
-    pub fn chosen(self, strength: f64) -> Self {
-        Self { chosen: Some(strength), ..self }
+    pub fn band_weights(self, weights: impl IntoIterator<Item = (impl Into<String>, f64)>) -> Self {
+        Self { band_weights: named(weights), ..self }
+    }
+
+    /// Adds the prediction at several values of one column. The first six curves are drawn.
+    #[must_use]
+    pub fn response_curve(
+        mut self,
+        column: impl Into<String>,
+        values: impl IntoIterator<Item: Borrow<f64>>,
+        predictions: impl IntoIterator<Item: Borrow<f64>>,
+    ) -> Self {
+        let curve = numbers(values).zip(numbers(predictions)).collect();
+        self.response_curves.push((column.into(), curve));
+        self
+    }
+
+    /// Adds a coefficient that was not shrunk. Its standard error is NaN if it is not known.
+    #[must_use]
+    pub fn fixed_effect(mut self, name: impl Into<String>, estimate: f64, error: f64) -> Self {
+        self.fixed_effects.push((name.into(), (estimate, error)));
+        self
+    }
+
+    /// The variance components, if there are any.
+    #[must_use]
+    pub fn variance(self, variance: impl Into<Option<Variance>>) -> Self {
+        Self { variance: variance.into(), ..self }
+    }
+
+    /// Makes this a target of classes, whose scores take the place of [`score`](Self::score).
+    #[must_use]
+    pub fn classes(self, classes: Classes) -> Self {
+        Self { classes: Some(classes), ..self }
     }
 }

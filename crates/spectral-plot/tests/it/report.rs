@@ -1,4 +1,4 @@
-use spectral_plot::{Report, Score, Selection, Target};
+use spectral_plot::{Classes, Distances, Ranking, Report, Score, Selection, Target, Variance};
 
 use crate::{jitter, labels};
 
@@ -6,6 +6,21 @@ use crate::{jitter, labels};
 fn figures(page: &str) -> Vec<Vec<String>> {
     let svg = |(start, _)| &page[start..start + page[start..].find("</svg>").unwrap() + 6];
     page.match_indices("<svg").map(svg).map(labels).collect()
+}
+
+fn titles(page: &str) -> Vec<&str> {
+    page.split("<figure>\n<h3>").skip(1).map(|rest| rest.split_once("</h3>").unwrap().0).collect()
+}
+
+/// The text of each cell of the first table after `title`, row by row.
+fn table(page: &str, title: &str) -> Vec<Vec<String>> {
+    let rest = page.split_once(&format!("<h3>{title}</h3>")).unwrap().1;
+    let table = &rest[rest.find("<tbody>").unwrap()..rest.find("</table>").unwrap()];
+    let document = roxmltree::Document::parse(table).unwrap();
+    let text =
+        |cell: roxmltree::Node| cell.descendants().find_map(|node| node.text()).unwrap().into();
+    let rows = document.descendants().filter(|node| node.has_tag_name("tr"));
+    rows.map(|row| row.children().map(text).collect()).collect()
 }
 
 fn complete(name: &str, rows: usize, features: usize) -> Target {
@@ -33,7 +48,7 @@ fn names_are_escaped_once_and_nothing_is_loaded() {
     let figures = figures(&page);
     assert_eq!(figures.len(), 7);
     assert_eq!(page.matches("<figcaption>").count(), 7);
-    assert!(figures[6].iter().any(|label| label == name));
+    assert!(figures[3].iter().any(|label| label == name));
     assert!(page.contains("a little optimistic"));
 }
 
@@ -54,14 +69,82 @@ fn few_coefficients_are_ranked_by_their_effect() {
 }
 
 #[test]
-fn many_coefficients_are_drawn_against_names_that_are_numbers() {
-    let has = |prefix: &str, label: &str| {
-        let report = Report::new("").feature_names((850..=1050).map(|nm| format!("{prefix}{nm}")));
-        let page = report.target(Target::new("y", "ols").coefficients(jitter(201, 1.0))).to_html();
-        figures(&page)[0].iter().any(|found| found == label)
+fn spectra_get_a_curve_and_tables_get_bars() {
+    let first = |names: Vec<String>, spreads: Vec<f64>| {
+        let target = Target::new("y", "ols").coefficients(jitter(names.len(), 1.0));
+        let report = Report::new("").feature_names(names).feature_spreads(spreads);
+        figures(&report.target(target).to_html()).remove(0)
     };
-    assert!(has("", "900") && !has("", "column"));
-    assert!(has("x", "column") && !has("x", "900"));
+    let has = |labels: &[String], label: &str| labels.iter().any(|found| found == label);
+    let rough = || jitter(101, 2.0).iter().map(|value| 2.0 + value).collect();
+    for (prefix, suffix) in [("", ""), ("X", ""), ("", ".5 nm")] {
+        let labels =
+            first((900..=1000).map(|nm| format!("{prefix}{nm}{suffix}")).collect(), rough());
+        assert!(has(&labels, "wavelength") && has(&labels, "960"), "{labels:?}");
+    }
+    let numbered = || (1..=101).map(|at| format!("x{at}")).collect();
+    assert!(has(&first(numbered(), (1..=101).map(f64::from).collect()), "column"));
+    assert!(has(&first(numbered(), rough()), "coefficient × SD"));
+}
+
+#[test]
+fn the_page_opens_with_held_out_predictions_and_names_the_outliers() {
+    let score = Score::new("cv", 2.5718, 0.96049).bias(-0.0312).correlation(0.98012).rpd(4.953);
+    let target = complete("fat", 50, 3).score(score).outlier("batch-17", 0.2, 3.0);
+    let distances = Distances::new([1.0, 2.0, 9.0], [1.0, 2.0, 1.0]).limits(5.0, 5.0);
+    let report = Report::new("").distances(distances.outlier("batch-3", 9.0, 1.0));
+    let page = report.baselines([("make", "audi")]).target(target).to_html();
+    assert_eq!(
+        titles(&page)[..5],
+        ["Predicted against observed", "Residuals", "T² against Q", "Filter", "Largest effects"]
+    );
+    for (figure, name) in figures(&page).iter().zip(["batch-17", "batch-17", "batch-3"]) {
+        assert!(figure.iter().any(|label| label == name));
+    }
+    for words in [">2.57<", ">0.960<", ">−0.03<", ">0.980<", ">5.0<", "baseline: make=audi"] {
+        assert!(page.contains(words), "{words}");
+    }
+}
+
+#[test]
+fn kernels_and_structure_each_get_their_part_and_stay_text() {
+    let name = "<i>";
+    let variance = Variance::new(3.0, 1.0).standard_error(0.0812).profile([0.1, 0.7], [-9.0, -2.0]);
+    let target = Target::new("y", "ridge")
+        .member_weights([("unused", 0.0), ("linear", 0.25), (name, 0.75)])
+        .column_weights([(name, 1.0)])
+        .band_weights([(name, 1.0)])
+        .response_curve(name, [0.0, 1.0], [2.0, 3.0])
+        .fixed_effect(name, 6.0432, 0.1749)
+        .variance(variance)
+        .l_curve([1.0, 2.0], [5.0, 1.0], (1.0, 5.0));
+    let page = Report::new("").setting(name, name).target(target).to_html();
+    assert_eq!(table(&page, "Members"), [[name, "75%"], ["linear", "25%"]]);
+    assert_eq!(table(&page, "Fixed effects"), [[name, "6.04", "0.17"]]);
+    assert!(page.contains("0.750 ± 0.081") && !page.contains(name));
+    assert_eq!((titles(&page).len(), figures(&page).len()), (7, 5));
+}
+
+#[test]
+fn the_confusion_matrix_counts_observed_against_predicted() {
+    let classes = Classes::new(["<a>", "b"]).score("cv", 0.75, 0.9, 0.4);
+    let add = |classes: Classes, (class, p): (usize, f64)| classes.held_out(class, [1.0 - p, p]);
+    let rows = [(0, 0.1), (0, 0.2), (0, 0.7), (1, 0.9), (2, 0.5), (1, f64::NAN)];
+    let target = Target::new("kind", "ridge").classes(rows.into_iter().fold(classes, add));
+    let page = Report::new("").target(target).to_html();
+    assert_eq!(titles(&page), ["Confusion matrix", "ROC curves", "Reliability"]);
+    assert_eq!(table(&page, "Confusion matrix"), [["<a>", "2", "1"], ["b", "0", "1"]]);
+}
+
+#[test]
+fn a_comparison_is_sorted_by_loss() {
+    let ranking = Ranking::new("y", "MSE").candidate("pcr", 5.0, 0.5).candidate("ridge", 4.0, 0.0);
+    let ranking = ranking.column("R²", [0.5, 0.6]);
+    let page = (0..5).fold(Report::new(""), |page, _| page.ranking(ranking.clone())).to_html();
+    let wanted =
+        [["1. ridge", "0.600", "4.00", "best"], ["2. pcr", "0.500", "5.00", "1.00 ± 0.50"]];
+    assert_eq!(table(&page, "Ranking"), wanted);
+    assert_eq!(titles(&page)[..3], ["All targets", "Gap to the best", "Ranking"]);
 }
 
 #[test]
@@ -76,7 +159,7 @@ fn a_huge_fit_gives_a_small_page() {
     });
     let page = report.warnings(vec!["constant"; 5000]).to_html();
     assert!(page.len() < 1_200_000, "{} bytes", page.len());
-    assert_eq!(figures(&page).len(), 2 + 6 * Report::DETAILED_TARGETS);
+    assert_eq!(figures(&page).len(), 2 + 7 * Report::DETAILED_TARGETS);
     for words in ["1,000,000 rows", "first 4 of 5,000 targets", "median is 0.25", "4,980 more"] {
         assert!(page.contains(words), "{words}");
     }

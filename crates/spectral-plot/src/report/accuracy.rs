@@ -1,0 +1,50 @@
+//! Held-out predictions against the observations.
+
+use super::Target;
+use super::card::{Card, MOST_NAMED, axes, least_and_greatest, list, thinned};
+use crate::{Axis, Color, Series};
+
+/// The outliers with their names, at the height that `height(predicted, observed)` gives.
+fn outliers(target: &Target, height: impl Fn(f64, f64) -> f64) -> Series {
+    let rows = || target.outliers.iter().map(|outlier| outlier.1);
+    Series::points(rows().map(|row| row.0), rows().map(|row| height(row.0, row.1)))
+        .color(Color::Vermilion)
+        .names(target.outliers.iter().take(MOST_NAMED).map(|outlier| &outlier.0))
+}
+
+pub(super) fn held_out(target: &Target) -> Option<Card> {
+    let (low, high) = least_and_greatest(target.predicted.iter().chain(&target.observed));
+    low.is_finite().then(|| {
+        let figure = axes(Axis::linear("held-out prediction"), Axis::linear("observed"))
+            .with(Series::line([low, high], [low, high]).guide())
+            .with(Series::points(&target.predicted, &target.observed))
+            .with(outliers(target, |_, observed| observed));
+        let caption = format!(
+            "Each row is predicted by a model that was fitted without it. The closer the points \
+            are to the diagonal, the better.{}",
+            thinned(target.observed.len(), "rows"),
+        );
+        Card::figure("Predicted against observed", figure, caption)
+    })
+}
+
+pub(super) fn residuals(target: &Target) -> Option<Card> {
+    (!target.observed.is_empty()).then(|| {
+        let residuals = target.observed.iter().zip(&target.predicted).map(|(o, p)| o - p);
+        let figure =
+            axes(Axis::linear("held-out prediction"), Axis::linear("observed − predicted"))
+                .with(Series::horizontal(0.0))
+                .with(Series::points(&target.predicted, residuals))
+                .with(outliers(target, |predicted, observed| observed - predicted));
+        let mut caption = format!(
+            "The errors should form an even band around zero. A bend suggests a relation that is \
+            not linear, and a funnel uneven noise.{}",
+            thinned(target.observed.len(), "rows"),
+        );
+        if !target.outliers.is_empty() {
+            let names = list(target.outliers.iter().map(|outlier| &outlier.0));
+            caption += &format!(" Check the observed value of these outliers: {names}.");
+        }
+        Card::figure("Residuals", figure, caption)
+    })
+}
