@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use crate::shell;
 
-const STACK: [&str; 9] = [
+const STACK: [&str; 10] = [
     "spectral-core",
+    "spectral-signal",
     "spectral-iter",
     "spectral-risk",
     "spectral-sim",
