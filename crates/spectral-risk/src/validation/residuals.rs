@@ -1,0 +1,47 @@
+//! Patterns in held-out residuals.
+
+use super::quantile;
+
+/// Fewer residuals than this say too little about their own size.
+const FEWEST: usize = 10;
+
+/// The places of the predictions that are far worse than the rest, worst first, each with its
+/// residual in robust standard deviations.
+///
+/// Of n normal values, hardly one sample in a hundred has any beyond √(2 ln 100n). The limit is one
+/// more than that, since the deviation is estimated too.
+pub fn outliers(observed: &[f64], predicted: &[f64]) -> Vec<(usize, f64)> {
+    let residuals: Vec<_> = observed.iter().zip(predicted).map(|(y, fit)| y - fit).collect();
+    if residuals.len() < FEWEST {
+        return Vec::new();
+    }
+    let median = quantile(&mut residuals.clone(), 0.5);
+    let mut sizes: Vec<_> = residuals.iter().map(|residual| (residual - median).abs()).collect();
+    // Nine tenths of normal values lie within 1.645 deviations, and half within 0.6745. The higher
+    // quantile is quieter on long tails, and the median holds if over a tenth of the rows are wrong.
+    let deviation =
+        (quantile(&mut sizes, 0.9) / 1.645).min(2.0 * quantile(&mut sizes, 0.5) / 0.6745);
+    let rounding = 1e-9 * observed.iter().fold(0.0, |largest, y| y.abs().max(largest));
+    let deviation = deviation.max(rounding);
+    let limit = 1.0 + (2.0 * (100.0 * residuals.len() as f64).ln()).sqrt();
+    let scores = residuals.iter().map(|residual| (residual - median) / deviation).enumerate();
+    let mut found: Vec<_> = scores.filter(|(_, z)| z.is_finite() && z.abs() > limit).collect();
+    found.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    found
+}
+
+/// The correlation of the residuals of neighbouring rows, with the number of such pairs. `rows` is
+/// the increasing index of each residual, and may have gaps.
+pub fn autocorrelation(rows: &[usize], residuals: &[f64]) -> Option<(f64, usize)> {
+    let mean = residuals.iter().sum::<f64>() / residuals.len() as f64;
+    let (mut product, mut squares, mut pairs) = (0.0, 0.0, 0);
+    for (rows, pair) in rows.windows(2).zip(residuals.windows(2)) {
+        if rows[1] == rows[0] + 1 {
+            let (first, second) = (pair[0] - mean, pair[1] - mean);
+            product += first * second;
+            squares += (first * first + second * second) / 2.0;
+            pairs += 1;
+        }
+    }
+    (pairs >= FEWEST && squares > 0.0).then(|| (product / squares, pairs))
+}
