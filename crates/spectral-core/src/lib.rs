@@ -22,6 +22,7 @@ mod error;
 mod family;
 pub mod filter;
 mod hessian;
+pub mod kernel;
 #[doc(hidden)]
 pub mod linalg;
 mod method;

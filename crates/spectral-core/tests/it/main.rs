@@ -2,6 +2,7 @@
 
 mod decomposition;
 mod filters;
+mod kernels;
 mod literal;
 mod specs;
 mod summaries;
