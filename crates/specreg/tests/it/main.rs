@@ -6,5 +6,6 @@ mod manual;
 mod messages;
 mod outputs;
 mod predict;
+mod release;
 mod scale;
 mod theory;
