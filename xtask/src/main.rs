@@ -1,13 +1,13 @@
 //! The project's tasks, run as `cargo xtask TASK`. Each task is one module.
 
 mod bench;
+mod compat;
 mod reproduce;
 mod shell;
 #[cfg(test)]
 mod stack;
 mod study;
 mod test;
-
 mod venv;
 
 use clap::Parser;
@@ -18,6 +18,8 @@ use clap::Parser;
 enum Task {
     /// Check the format, the lints, every test and the documentation.
     Test,
+    /// Check the public Rust interface against version 0.1.0. It needs cargo-semver-checks.
+    Compat,
     /// Time each stage, and compare with scikit-learn and other peers. It needs Linux and Python.
     Bench {
         /// `stages`, or part of the name of the comparisons to run, such as `python`.
@@ -39,6 +41,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test => test::run(),
+        Task::Compat => compat::run(),
         Task::Bench { name, rounds } => bench::run(name.as_deref(), rounds),
         Task::Reproduce { name } => reproduce::run(name.as_deref()),
         Task::Study(options) => study::run(&options),

@@ -49,9 +49,9 @@ fn breaches(metadata: &Value) -> Vec<String> {
 
 #[test]
 fn the_workspace_follows_the_stack() {
-    let output = shell::cargo(&["metadata", "--format-version=1", "--no-deps"]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let found = breaches(&serde_json::from_slice(&output.stdout).unwrap());
+    let sh = shell::new().unwrap();
+    let metadata = shell::cargo(&sh, "metadata --format-version=1 --no-deps").read().unwrap();
+    let found = breaches(&serde_json::from_str(&metadata).unwrap());
     assert!(found.is_empty(), "{found:#?}");
 }
 

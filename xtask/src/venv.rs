@@ -1,65 +1,81 @@
 //! Python virtual environments, kept under `target/`.
 
-use std::ffi::OsStr;
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use xshell::{Cmd, Shell};
 
 use crate::shell;
 
+/// The source of the Python package, from the workspace root.
+pub const PACKAGE: &str = "crates/spectral-py";
+
 /// A virtual environment with the packages of one requirements file.
-pub struct Venv {
+pub struct Venv<'a> {
+    sh: &'a Shell,
     folder: PathBuf,
 }
 
-impl Venv {
+impl<'a> Venv<'a> {
     /// The environment `target/venv/NAME`, built again only when `requirements`, a path from the
     /// workspace root, has changed. `$PYTHON` names the interpreter; the default is `python3`.
-    pub fn prepare(name: &str, requirements: impl AsRef<Path>) -> Result<Self> {
+    pub fn prepare(sh: &'a Shell, name: &str, requirements: impl AsRef<Path>) -> Result<Self> {
         let requirements = shell::root().join(requirements);
-        let wanted = fs::read(&requirements)
-            .with_context(|| format!("could not read {}", requirements.display()))?;
-        let venv = Self { folder: shell::root().join("target/venv").join(name) };
+        let wanted = sh.read_file(&requirements)?;
+        let venv = Self { sh, folder: shell::root().join("target/venv").join(name) };
 
         // Written last, so that an interrupted installation is not taken for a finished one.
         let stamp = venv.folder.join("installed.txt");
-        if fs::read(&stamp).is_ok_and(|installed| installed == wanted) {
+        if sh.read_file(&stamp).is_ok_and(|installed| installed == wanted) {
             return Ok(venv);
         }
-        let python = std::env::var_os("PYTHON").unwrap_or_else(|| "python3".into());
-        shell::run(shell::command(python).args(["-m", "venv", "--clear"]).arg(&venv.folder))?;
-        let install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
-        shell::run(venv.command("python").args(install).arg(&requirements))?;
-        fs::write(&stamp, wanted)
-            .with_context(|| format!("could not write {}", stamp.display()))?;
+        let python = sh.var_os("PYTHON").unwrap_or_else(|| "python3".into());
+        sh.cmd(python).args(["-m", "venv", "--clear"]).arg(&venv.folder).run()?;
+        venv.pip("install").arg("--requirement").arg(&requirements).run()?;
+        sh.write_file(&stamp, wanted)?;
         Ok(venv)
     }
 
+    /// Builds the package's wheel in `target/wheel` as `pip install` does for a user, and installs
+    /// it with the dependencies that it declares.
+    pub fn install_package(&self) -> Result<()> {
+        let wheels = shell::root().join("target/wheel");
+        self.sh.remove_path(&wheels)?;
+        self.pip("wheel")
+            .args(["--no-deps", "--wheel-dir"])
+            .args([&wheels, &shell::root().join(PACKAGE)])
+            .env("MATURIN_PEP517_ARGS", "--locked")
+            .run()?;
+        // pip would keep an earlier build of the same version.
+        self.pip("uninstall").args(["--yes", "specreg"]).run()?;
+        Ok(self.pip("install").args(self.sh.read_dir(&wheels)?).run()?)
+    }
+
     /// A command for one of the environment's programs, such as `python` or `pytest`.
-    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+    pub fn command(&self, program: &str) -> Cmd<'a> {
         let programs = self.folder.join(if cfg!(windows) { "Scripts" } else { "bin" });
-        let mut command = shell::command(programs.join(program.as_ref()));
-        command.env("VIRTUAL_ENV", &self.folder);
-        command
+        shell::command(self.sh, programs.join(program)).env("VIRTUAL_ENV", &self.folder)
+    }
+
+    fn pip(&self, action: &str) -> Cmd<'a> {
+        self.command("python").args(["-m", "pip", action, "--quiet", "--disable-pip-version-check"])
     }
 }
 
 #[test]
 fn an_environment_is_reused_until_its_requirements_change() -> Result<()> {
-    let requirements = tempfile::NamedTempFile::new()?;
-    let venv = Venv::prepare("self-test", &requirements)?;
+    let (sh, requirements) = (shell::new()?, tempfile::NamedTempFile::new()?);
+    let venv = Venv::prepare(&sh, "self-test", &requirements)?;
     let isolated = "import sys; assert sys.prefix != sys.base_prefix";
-    shell::run(venv.command("python").args(["-c", isolated]))?;
+    venv.command("python").args(["-c", isolated]).run()?;
 
     let witness = venv.folder.join("witness");
-    fs::write(&witness, "")?;
-    Venv::prepare("self-test", &requirements)?;
+    sh.write_file(&witness, "")?;
+    Venv::prepare(&sh, "self-test", &requirements)?;
     assert!(witness.exists());
 
-    fs::write(&requirements, "# changed\n")?;
-    Venv::prepare("self-test", &requirements)?;
+    sh.write_file(&requirements, "# changed\n")?;
+    Venv::prepare(&sh, "self-test", &requirements)?;
     assert!(!witness.exists());
-    Ok(fs::remove_dir_all(venv.folder)?)
+    Ok(sh.remove_path(venv.folder)?)
 }
