@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::limits;
 use crate::names::make_unique;
-use crate::table::number::label_code;
+use crate::table::number::{any_number, label_code};
 
 /// What [`Predictors`](crate::Predictors) needs to turn new data into the features of a fit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -164,6 +164,11 @@ impl Recipe {
     /// Whether the names are the data's own, and not made up from positions.
     pub fn has_names(&self) -> bool {
         self.named
+    }
+
+    /// The numbers that meant a missing value in the training table, such as −200.
+    pub fn missing_numbers(&self) -> Vec<f64> {
+        self.na.iter().filter_map(|code| any_number(code.trim().as_bytes())).collect()
     }
 
     /// The columns that were left out as row names, identifiers or dates.
