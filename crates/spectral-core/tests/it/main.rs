@@ -3,6 +3,7 @@
 mod decomposition;
 mod filters;
 mod kernels;
+mod linalg;
 mod literal;
 mod specs;
 mod summaries;

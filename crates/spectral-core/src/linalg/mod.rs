@@ -1,0 +1,36 @@
+//! Dense linear algebra behind functions that aren't generic, so that it is compiled once.
+//!
+//! This module serves the workspace's other crates and is not part of the stable interface.
+//! Sizes that disagree panic. Unless a function says otherwise, its result has the same bits on
+//! any number of threads.
+
+mod cholesky;
+mod eigen;
+mod inverse;
+mod packed;
+mod product;
+mod scaling;
+mod stop;
+mod svd;
+mod vector;
+
+pub use cholesky::{cholesky, cholesky_until, solve_lower, solve_upper};
+pub use eigen::{eigen, eigen_until, eigenvalues};
+pub use inverse::{inverse_diagonal, invert_lower, lower_gram};
+pub use product::{
+    add_gram, add_product, add_product_threaded, mirror, multiply, multiply_into, multiply_single,
+    multiply_threaded, symmetric,
+};
+pub use scaling::scale_rows;
+pub use stop::Stop;
+pub use svd::{Svd, svd};
+pub use vector::{column, dot, sum_pairs, vectorised};
+
+/// Runs both pieces of work, at once if `threaded`.
+fn join<A: Send, B: Send>(
+    threaded: bool,
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if threaded { rayon::join(first, second) } else { (first(), second()) }
+}

@@ -1,0 +1,24 @@
+//! Scaling of a matrix in place.
+
+use faer::Mat;
+
+use crate::{Error, Result};
+
+/// Multiplies row i of `matrix` by `factors[i]`.
+pub fn scale_rows(matrix: &mut Mat<f64>, factors: &[f64]) {
+    for j in 0..matrix.ncols() {
+        matrix.col_as_slice_mut(j).iter_mut().zip(factors).for_each(|(value, by)| *value *= by);
+    }
+}
+
+/// Divides `matrix` by a power of two near its largest entry, and returns that power. faer's
+/// solvers have absolute thresholds, and lose most of their digits on a norm far from 1.
+pub(super) fn normalise(matrix: &mut Mat<f64>) -> Result<f64> {
+    if !matrix.is_all_finite() {
+        return Err(Error::NoConvergence);
+    }
+    let largest = matrix.norm_max();
+    let unit = if largest > 0.0 { largest.log2().round().clamp(-1e3, 1e3).exp2() } else { 1.0 };
+    scale_rows(matrix, &vec![unit.recip(); matrix.nrows()]);
+    Ok(unit)
+}
