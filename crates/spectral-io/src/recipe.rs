@@ -161,6 +161,11 @@ impl Recipe {
         self.columns.iter().map(|column| column.name.clone()).collect()
     }
 
+    /// Each categorical column with its first level, which has no indicator of its own.
+    pub fn baselines(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.columns.iter().filter_map(|one| Some((&one.name[..], &one.levels.first()?[..])))
+    }
+
     /// Whether the names are the data's own, and not made up from positions.
     pub fn has_names(&self) -> bool {
         self.named

@@ -6,7 +6,7 @@ use specreg::spectral_io::{Input, Predictors, ReadOptions, Roles, Training};
 use specreg::{Model, Regression, Result};
 
 use crate::exports::{self, Exports};
-use crate::predict::TestError;
+use crate::predict::Errors;
 use crate::text::{cells, table};
 use crate::{summary, terminal};
 
@@ -39,11 +39,11 @@ pub fn run(args: &Args) -> Result<()> {
     let model = Model::fit(&Regression::new("auto".parse()?), &training)?;
 
     let width = model.half_widths(LEVEL)?[0];
-    let (mut errors, mut rows) = (TestError::new(Some(width)), Vec::new());
+    let (mut errors, mut rows) = (Errors::default(), Vec::new());
     Predictors::open(&input(test), &options, model.recipe(), &[])?.scan(|block| {
         for (row, &predicted) in model.predict(block.x())?.col(0).iter().enumerate() {
             let Some(observed) = block.target(row, 0) else { continue };
-            errors.add(predicted, observed);
+            errors.add(predicted, observed, Some(width));
             let interval = format!("{:.1} to {:.1}", predicted - width, predicted + width);
             let sample = (TRAINING_ROWS + rows.len() + 1).to_string();
             rows.push(cells([
@@ -62,7 +62,7 @@ pub fn run(args: &Args) -> Result<()> {
         test.len(),
         summary::of(&model),
         table(1, [header].into_iter().chain(rows.into_iter().take(SHOWN_ROWS))),
-        errors.verdict("fat").map(|verdict| verdict.to_string()).unwrap_or_default(),
+        errors.result("fat").map(|result| result.to_string()).unwrap_or_default(),
     ))?;
 
     let (report, data) = (Some(args.report.as_path()), args.data.as_deref());

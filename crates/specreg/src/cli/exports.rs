@@ -28,10 +28,27 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// Reads the name of a file for numbers, and refuses one that promises another format.
 pub fn numbers_path(text: &str) -> Result<std::path::PathBuf, &'static str> {
-    match has_extension(Path::new(text), &["xlsx", "xls", "parquet", "json", "tsv", "npz", "gz"]) {
-        true => Err("this is written as .csv or .npy"),
-        false => Ok(text.into()),
+    let foreign = ["xlsx", "xls", "parquet", "json", "tsv", "npz", "gz"];
+    if has_extension(Path::new(text), &foreign) {
+        return Err("this is written as .csv or .npy");
     }
+    Ok(text.into())
+}
+
+/// Reads the name of a file for a table with text in it, which can only be CSV.
+pub fn table_path(text: &str) -> Result<std::path::PathBuf, &'static str> {
+    numbers_path(text).ok().filter(|path| !is_array(path)).ok_or("this is written as .csv")
+}
+
+/// The name of the `source` file, as the title of a report.
+pub fn title(source: &Path) -> String {
+    let name = source.file_name().unwrap_or_default().to_string_lossy();
+    if name == "-" { "standard input".into() } else { name.into() }
+}
+
+/// Whether a file goes to standard output, where a summary would run into it.
+pub fn any_is_stdout(outputs: &[Option<&Path>]) -> bool {
+    outputs.contains(&Some(Path::new("-")))
 }
 
 pub fn is_array(path: &Path) -> bool {
@@ -61,14 +78,32 @@ impl Exports {
         self.add(path, |output, _| Ok(output.put(text().as_bytes())?))
     }
 
+    /// A table with this `header`, whose rows `fill` writes.
+    pub fn csv(
+        &mut self,
+        path: Option<&Path>,
+        header: impl IntoIterator<Item: AsRef<str>>,
+        fill: impl FnOnce(&mut CsvWriter<'_>) -> Result<()>,
+    ) -> Result<()> {
+        self.add(path, |output, _| {
+            let mut csv = CsvWriter::new(output);
+            header.into_iter().fold(&mut csv, |csv, name| csv.text(name.as_ref())).end_row()?;
+            fill(&mut csv)
+        })
+    }
+
+    /// Takes in a file that was written elsewhere.
+    pub fn include(&mut self, output: Option<Output>) {
+        self.0.extend(output);
+    }
+
     pub fn model(&mut self, path: Option<&Path>, model: &Model) -> Result<()> {
         self.add(path, |output, _| Ok(output.put(&model.to_bytes()?)?))
     }
 
     /// The report, with the name of the `source` file as its title.
     pub fn report(&mut self, path: Option<&Path>, model: &Model, source: &Path) -> Result<()> {
-        let title = source.file_name().unwrap_or_default().to_string_lossy();
-        self.text(path, || model.report(if title == "-" { "standard input" } else { &title }))
+        self.text(path, || model.report(&title(source)))
     }
 
     /// One row a feature and one column a target. CSV has the names, and the intercept first.

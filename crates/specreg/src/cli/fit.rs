@@ -1,12 +1,12 @@
 //! `specreg fit`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use specreg::{Regression, Result, Rule, Spec};
 
 use crate::exports::{self, Exports, numbers_path};
 use crate::failure::refusal;
-use crate::flags::Preparation;
+use crate::settings::Preparation;
 use crate::terminal::{self, Progress};
 use crate::{data, summary};
 
@@ -106,8 +106,7 @@ pub fn run(args: &Args) -> Result<()> {
     files.coefficients(coefficients, &model)?;
     files.held_out(held_out, &model, data.training.input_rows())?;
     files.commit()?;
-    // A file sent to standard output must not have the summary run into it.
-    if outputs.contains(&Some(Path::new("-"))) {
+    if exports::any_is_stdout(&outputs) {
         return Ok(());
     }
     terminal::print(&if args.json { model.to_json() } else { summary::of(&model) })

@@ -3,6 +3,7 @@
 mod compare;
 mod data;
 mod demo;
+mod design;
 mod exports;
 mod failure;
 mod fit;
@@ -10,6 +11,7 @@ mod flags;
 mod plot;
 mod predict;
 mod risk;
+mod settings;
 mod show;
 mod summary;
 mod terminal;
@@ -35,9 +37,9 @@ enum Command {
     /// Tune every family of filters, and score them on the same folds
     Compare(Box<compare::Args>),
     /// Give the exact bias, variance and risk of filters for a known signal
-    Risk(risk::Args),
+    Risk(Box<risk::Args>),
     /// Draw filters against σ²
-    Plot(plot::Args),
+    Plot(Box<plot::Args>),
 }
 
 fn main() -> ExitCode {

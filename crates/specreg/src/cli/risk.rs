@@ -1,29 +1,29 @@
 //! `specreg risk`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use specreg::spectral_core::Estimator;
-use specreg::spectral_io::{Array, Input, ReadOptions};
 use specreg::spectral_risk::exact::{Loss, Risk, Truth};
 use specreg::spectral_sim::{Design, Noise, Simulation};
 use specreg::{Result, Spec};
 
+use crate::design;
 use crate::failure::refusal;
 use crate::terminal::{self, Progress};
 use crate::text::{cells, number, spec, table};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The design, used as it is: not centred and not scaled
-    #[arg(long, value_name = "X.npy")]
+    /// The design: a table or a .npy array, neither centred nor scaled without --standardise
+    #[arg(long, value_name = "FILE")]
     design: PathBuf,
-    /// The true coefficients, one for each column
-    #[arg(long, value_name = "B.npy")]
+    /// The true coefficients, one for each column: a .npy array, a table or a saved model
+    #[arg(long, value_name = "FILE")]
     beta: PathBuf,
-    /// The standard deviation of the noise
+    /// The standard deviation of the noise [default: the RMSE of the model given as --beta]
     #[arg(long, value_name = "S", allow_negative_numbers = true)]
-    noise_sd: f64,
+    noise_sd: Option<f64>,
     /// The filters; a strength left out becomes the best for this signal
     #[arg(long, value_name = "SPEC", num_args = 1.., required = true)]
     filter: Vec<Spec>,
@@ -35,14 +35,16 @@ pub struct Args {
     seed: u64,
     /// The kind of noise to simulate
     #[arg(long, value_name = "KIND", default_value = "gaussian", requires = "simulate")]
-    noise: Kind,
+    noise: NoiseKind,
     /// Print JSON in place of the table
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    columns: design::Columns,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
+enum NoiseKind {
     Gaussian,
     /// Student's t with 8 degrees of freedom
     HeavyTailed,
@@ -54,12 +56,12 @@ enum Kind {
 #[derive(Serialize)]
 struct Document {
     schema: u32,
-    filters: Vec<Row>,
-    oracle: Row,
+    filters: Vec<FilterRisk>,
+    oracle: FilterRisk,
 }
 
 #[derive(Serialize)]
-struct Row {
+struct FilterRisk {
     filter: String,
     bias2: f64,
     variance: f64,
@@ -74,7 +76,7 @@ struct Simulated {
     se: f64,
 }
 
-impl Row {
+impl FilterRisk {
     fn new(filter: String, risk: &Risk) -> Self {
         let (bias2, variance) = (risk.bias2(), risk.variance());
         Self { filter, bias2, variance, risk: risk.total(), simulated: None }
@@ -87,17 +89,14 @@ impl Row {
     }
 }
 
-pub fn array(path: &Path) -> Result<Array> {
-    Ok(Array::read(&Input::open(path)?, &ReadOptions::default())?)
-}
-
 pub fn run(args: &Args) -> Result<()> {
     let progress = Progress::start("decomposing");
-    let (x, beta) = (array(&args.design)?, array(&args.beta)?);
-    let beta = beta.as_vector().ok_or_else(|| {
-        refusal(format!("{} must be a single row or column", args.beta.display()))
+    let signal = args.columns.signal(&args.design, &args.beta, &progress)?;
+    let (x, beta) = (signal.x.as_ref(), &signal.beta[..]);
+    let noise_sd = args.noise_sd.or(signal.rmse).ok_or_else(|| {
+        refusal("give --noise-sd; it can be left out only if --beta is a model with a score")
     })?;
-    let truth = Truth::new(x.view(), beta, args.noise_sd)?;
+    let truth = Truth::new(x, beta, noise_sd)?;
 
     let (mut rows, mut filters) = (Vec::new(), Vec::new());
     for given in &args.filter {
@@ -110,20 +109,20 @@ pub fn run(args: &Args) -> Result<()> {
             progress.say("warning", best.is_capped().then_some(capped));
         }
         let filter = spec.filter()?;
-        rows.push(Row::new(spec.to_string(), &truth.risk(&filter)?));
+        rows.push(FilterRisk::new(spec.to_string(), &truth.risk(&filter)?));
         filters.push(filter);
     }
-    let oracle = Row::new("oracle".into(), &truth.risk(&truth.oracle())?);
+    let oracle = FilterRisk::new("oracle".into(), &truth.risk(&truth.oracle())?);
     drop(progress);
 
     if let Some(replicates) = args.simulate {
         let _progress = Progress::start("simulating");
         let noise = match args.noise {
-            Kind::Gaussian => Noise::gaussian(args.noise_sd),
-            Kind::HeavyTailed => Noise::heavy_tailed(args.noise_sd, 8.0),
-            Kind::Skewed => Noise::skewed(args.noise_sd),
+            NoiseKind::Gaussian => Noise::gaussian(noise_sd),
+            NoiseKind::HeavyTailed => Noise::heavy_tailed(noise_sd, 8.0),
+            NoiseKind::Skewed => Noise::skewed(noise_sd),
         };
-        let design = Design::new(x.view())?;
+        let design = Design::new(x)?;
         let estimates =
             Simulation::new(&design, beta, noise?, args.seed)?.filters(&filters, replicates)?;
         for (row, estimate) in rows.iter_mut().zip(estimates) {
@@ -135,6 +134,6 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let mut header = cells(["filter", "bias²", "variance", "risk"]);
     header.extend(args.simulate.iter().flat_map(|_| cells(["simulated", "se"])));
-    let rows = [header].into_iter().chain(rows.iter().chain([&oracle]).map(Row::cells));
+    let rows = [header].into_iter().chain(rows.iter().chain([&oracle]).map(FilterRisk::cells));
     terminal::print(&table(1, rows))
 }

@@ -1,6 +1,6 @@
 //! `specreg show`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use specreg::{Model, Result};
 
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Result<()> {
     files.report(report, &model, &args.model)?;
     files.coefficients(coefficients, &model)?;
     files.commit()?;
-    if outputs.contains(&Some(Path::new("-"))) {
+    if exports::any_is_stdout(&outputs) {
         return Ok(());
     }
     terminal::print(&if args.json { model.to_json() } else { summary::of(&model) })

@@ -2,11 +2,10 @@
 
 use specreg::{Model, Rule, Score, Target};
 
-use crate::text::{cells, count, number, optional, spec, table};
+use crate::text::{LISTED_TARGETS, cells, count, number, optional, range, spec, table};
 
 /// Up to so many targets get a section each. More get a line each, up to `LISTED_TARGETS`.
 const DETAILED_TARGETS: usize = 3;
-const LISTED_TARGETS: usize = 20;
 const LISTED_COLUMNS: usize = 12;
 const LISTED_COEFFICIENTS: usize = 10;
 
@@ -42,10 +41,18 @@ fn data(model: &Model) -> String {
 
 fn rule(score: &Score) -> String {
     let rule = score.rule.parse().map_or(&score.rule[..], |rule: Rule| rule.description());
-    match score.used_for_tuning {
-        true => format!("by {rule}, which also chose the strength: a little optimistic"),
-        false => format!("by {rule}"),
+    if score.used_for_tuning {
+        format!("by {rule}, which also chose the strength: a little optimistic")
+    } else {
+        format!("by {rule}")
     }
+}
+
+/// A formula estimates the error without holding any row out.
+fn kind_of_error(score: Option<&Score>) -> &'static str {
+    let held_out =
+        |score: &Score| matches!(score.rule.parse(), Ok(Rule::Loo | Rule::Cv | Rule::Holdout));
+    if score.is_none_or(held_out) { "Held-out" } else { "Estimated" }
 }
 
 fn fit(model: &Model, target: &Target) -> String {
@@ -60,7 +67,10 @@ fn fit(model: &Model, target: &Target) -> String {
     match &target.score {
         Some(score) => {
             let errors = format!("RMSE {}, R² {}", number(score.mse.sqrt()), optional(score.r2));
-            rows.extend([cells(["Held-out error", &errors]), cells(["", &rule(score)])]);
+            rows.extend([
+                cells([&format!("{} error", kind_of_error(Some(score))), &errors]),
+                cells(["", &rule(score)]),
+            ]);
         }
         None => rows.push(cells(["Held-out error", "not estimated"])),
     }
@@ -97,20 +107,18 @@ fn overview(targets: &[Target]) -> String {
         let r2 = optional(score.and_then(|score| score.r2));
         cells([&target.name, &spec(&target.filter), &dof, &rmse, &r2])
     };
-    let header = cells(["Target", "filter", "degrees of freedom", "held-out RMSE", "R²"]);
+    let score = targets.iter().find_map(|target| target.score.as_ref());
+    let rmse = format!("{} RMSE", kind_of_error(score).to_lowercase());
+    let header = cells(["Target", "filter", "degrees of freedom", &rmse, "R²"]);
     let mut text =
         table(2, [header].into_iter().chain(targets.iter().take(LISTED_TARGETS).map(row)));
     if targets.len() > LISTED_TARGETS {
-        text += &format!("… and {} more, which --json gives\n", targets.len() - LISTED_TARGETS);
+        let more = targets.len() - LISTED_TARGETS;
+        text += &format!("… and {more} more; --scores FILE writes them all\n");
     }
-    let mut r2: Vec<_> = targets.iter().filter_map(|target| target.score.as_ref()?.r2).collect();
-    r2.sort_by(f64::total_cmp);
-    if let (Some(score), [lowest, .., highest]) =
-        (targets.iter().find_map(|one| one.score.as_ref()), &r2[..])
-    {
-        let median = number(r2[(r2.len() - 1) / 2].midpoint(r2[r2.len() / 2]));
-        let (lowest, highest) = (number(*lowest), number(*highest));
-        text += &format!("\nR² from {lowest} to {highest}, median {median}\n{}\n", rule(score));
+    let r2 = range(targets.iter().filter_map(|target| target.score.as_ref()?.r2));
+    if let Some((r2, score)) = r2.zip(score) {
+        text += &format!("\nR² {r2}\n{}\n", rule(score));
     }
     text
 }

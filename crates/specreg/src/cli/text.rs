@@ -5,6 +5,9 @@ use specreg::spectral_io::printable;
 /// Stands for a value that doesn't exist.
 const ABSENT: &str = "-";
 
+/// With more targets than this, a command prints a summary of them.
+pub const LISTED_TARGETS: usize = 20;
+
 /// A value to four significant digits.
 pub fn number(value: f64) -> String {
     let scientific = format!("{value:.3e}");
@@ -18,6 +21,20 @@ pub fn number(value: f64) -> String {
 
 pub fn optional(value: Option<f64>) -> String {
     value.map_or(ABSENT.into(), number)
+}
+
+/// "from 1 to 3, median 2", if there are any values.
+pub fn range(values: impl IntoIterator<Item = f64>) -> Option<String> {
+    let mut values: Vec<_> = values.into_iter().collect();
+    let median = number(median(&mut values)?);
+    let (lowest, highest) = (number(*values.first()?), number(*values.last()?));
+    Some(format!("from {lowest} to {highest}, median {median}"))
+}
+
+/// The median of `values`, which are left sorted.
+pub fn median(values: &mut [f64]) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    Some(values.get(values.len() / 2)?.midpoint(values[(values.len() - 1) / 2]))
 }
 
 /// "1 row" or "2 rows".
@@ -48,9 +65,8 @@ pub fn table(words: usize, rows: impl IntoIterator<Item = Vec<String>>) -> Strin
     };
     let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let line = |row: &Vec<String>| {
-        let cell = |(column, (cell, &width)): (usize, (&String, &usize))| match column < words {
-            true => format!("{cell:width$}  "),
-            false => format!("{cell:>width$}  "),
+        let cell = |(column, (cell, &width)): (usize, (&String, &usize))| {
+            if column < words { format!("{cell:width$}  ") } else { format!("{cell:>width$}  ") }
         };
         let line: String = row.iter().zip(&widths).enumerate().map(cell).collect();
         format!("{}\n", line.trim_end())

@@ -22,7 +22,8 @@ impl Model {
             .notes(self.account.notes.iter().map(String::as_str).chain(loaded))
             .spectrum(squares(&self.stored.singular_values))
             .feature_names(self.feature_names())
-            .feature_spreads(self.feature_spreads());
+            .feature_spreads(self.feature_spreads())
+            .baselines(self.recipe().baselines());
         (0..self.targets().len()).map(|at| self.section(at)).fold(report, Report::target).to_html()
     }
 

@@ -36,3 +36,20 @@ fn rows_keep_their_places_and_labels_stay_text() {
         "predict m new.csv --json"
     ]));
 }
+
+#[test]
+fn many_targets_are_summarised_and_written_in_full() {
+    let folder = Folder::new();
+    folder.npy("Y.npy", problem(40, 300).0.as_ref());
+    for command in [
+        "fit X.npy --y Y.npy --filter ridge --out m",
+        "predict m X.npy --y Y.npy --out p.npy --scores predicted.csv",
+        "compare X.npy --y Y.npy --filter ols ridge --scores compared.csv --report r.html",
+    ] {
+        let printed = folder.ok(command);
+        assert!(printed.lines().count() < 35 && printed.contains("--scores"), "{printed}");
+    }
+    let lines = ["predicted.csv", "compared.csv"].map(|name| folder.read(name).lines().count());
+    assert_eq!(lines, [301, 601]);
+    assert!(folder.read("r.html").contains("Gap to the best"));
+}

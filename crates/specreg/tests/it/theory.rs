@@ -2,7 +2,7 @@
 
 use specreg::Mat;
 
-use crate::folder::{Folder, assert_close};
+use crate::folder::{Folder, assert_close, coefficients};
 
 #[test]
 fn risk_on_a_diagonal_design_is_worked_out_by_hand() {
@@ -37,4 +37,26 @@ fn plot_draws_and_names_each_filter() {
     );
     folder.ok("plot --filter pcr:k=2 --design X.npy --out f.svg");
     assert!(folder.read("f.svg").contains("pcr:k=2"));
+}
+
+#[test]
+fn tables_and_models_stand_for_their_arrays() {
+    let folder = Folder::new();
+    let risk = |data: &str| {
+        let result = folder.json(&format!("risk {data} --noise-sd 1 --filter ridge:lambda=5"));
+        result["filters"][0]["risk"].as_f64().unwrap()
+    };
+    let of_arrays = risk("--design X.npy --beta beta.npy");
+    assert_close(&[risk("--design d.csv --target y --beta beta.npy")], &[of_arrays], 1e-12);
+
+    let fit = folder.json("fit d.csv --target y --filter ridge:lambda=5 --out m");
+    let beta = coefficients(&fit);
+    folder.npy("fitted.npy", Mat::from_fn(3, 1, |j, _| beta[j]).as_ref());
+    let of_model = risk("--design d.csv --beta m");
+    assert_close(&[of_model], &[risk("--design X.npy --beta fitted.npy")], 1e-12);
+
+    folder.ok("plot --design m --out model.svg");
+    folder
+        .ok("plot --design d.csv --target y --standardise --filter ridge:lambda=5 --out table.svg");
+    assert!(folder.read("model.svg") == folder.read("table.svg"));
 }

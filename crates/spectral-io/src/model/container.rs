@@ -7,6 +7,13 @@ const MOST_SECTIONS: usize = 1024;
 /// A section's name and its bytes.
 pub(super) type Section<'a> = (&'a [u8], &'a [u8]);
 
+impl crate::Input {
+    /// Whether it starts as a model file does.
+    pub fn is_model(&self) -> crate::Result<bool> {
+        Ok(self.head(MAGIC.len())? == MAGIC)
+    }
+}
+
 pub(super) fn pack(sections: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes()].concat();
     for (name, body) in sections {

@@ -57,8 +57,8 @@ impl Section {
         let classes = target.classes.as_ref();
         let checks = [
             accuracy::residuals(target),
-            classes.and_then(Classes::roc),
-            classes.and_then(Classes::reliability),
+            classes.and_then(Classes::roc_card),
+            classes.and_then(Classes::reliability_card),
             report.distances.as_ref().filter(|_| is_first).and_then(Distances::card),
             filter::filter(spectrum, target),
         ];
@@ -82,7 +82,7 @@ impl Section {
         let spec = |spec: &String| name(&numerals::spec(spec));
         Self {
             heading: name(&target.name),
-            lead: classes.map_or_else(|| accuracy::held_out(target), Classes::confusion),
+            lead: classes.map_or_else(|| accuracy::held_out(target), Classes::confusion_card),
             tiles: tiles(target),
             verdict: verdict(target),
             filter: spec(&target.filter),

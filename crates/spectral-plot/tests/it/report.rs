@@ -128,9 +128,8 @@ fn kernels_and_structure_each_get_their_part_and_stay_text() {
 #[test]
 fn the_confusion_matrix_counts_observed_against_predicted() {
     let classes = Classes::new(["<a>", "b"]).score("cv", 0.75, 0.9, 0.4);
-    let add = |classes: Classes, (class, p): (usize, f64)| classes.held_out(class, [1.0 - p, p]);
-    let rows = [(0, 0.1), (0, 0.2), (0, 0.7), (1, 0.9), (2, 0.5), (1, f64::NAN)];
-    let target = Target::new("kind", "ridge").classes(rows.into_iter().fold(classes, add));
+    let classes = classes.confusion([[2.0, 1.0], [0.0, 1.0]]).reliability(0.5, 0.4, 10.0);
+    let target = Target::new("kind", "ridge").classes(classes.roc(1, [[0.0, 0.0], [1.0, 1.0]]));
     let page = Report::new("").target(target).to_html();
     assert_eq!(titles(&page), ["Confusion matrix", "ROC curves", "Reliability"]);
     assert_eq!(table(&page, "Confusion matrix"), [["<a>", "2", "1"], ["b", "0", "1"]]);

@@ -11,7 +11,7 @@ mod residuals;
 #[cfg(test)]
 mod tests;
 
-pub use agreement::Agreement;
+pub use agreement::{Agreement, AgreementSums};
 pub use classes::{ClassScore, Probabilities, Reliability};
 pub use domain::{Distance, Domain};
 pub use local::LocalScale;

@@ -5,14 +5,14 @@ mod sink;
 
 use std::path::{Path, PathBuf};
 
-pub use errors::TestError;
+pub use errors::Errors;
 use serde::Serialize;
 use sink::Sink;
 use specreg::spectral_io::{Array, Format, Input, Output, Predictors, ReadOptions, SparseMatrix};
 use specreg::spectral_iter::{Operator, Sparse};
 use specreg::{Mat, Model, Result};
 
-use crate::exports::{self, is_array, numbers_path};
+use crate::exports::{self, Exports, is_array, numbers_path, table_path};
 use crate::failure::refusal;
 use crate::flags::Reading;
 use crate::terminal::{self, Progress};
@@ -36,6 +36,9 @@ pub struct Args {
     /// Write the predictions here, as .csv or .npy [default: standard output]
     #[arg(long, value_name = "FILE", value_parser = numbers_path)]
     out: Option<PathBuf>,
+    /// Write the error of each observed target, as .csv
+    #[arg(long, value_name = "FILE", value_parser = table_path)]
+    scores: Option<PathBuf>,
     /// Print the counts and the errors as JSON; the predictions are written only with --out
     #[arg(long)]
     json: bool,
@@ -50,13 +53,14 @@ struct Document {
     rows: usize,
     unpredicted_rows: usize,
     warnings: Vec<String>,
-    targets: Vec<errors::Verdict>,
+    targets: Vec<errors::TargetError>,
 }
 
 /// Takes predicted rows one by one, writes them and keeps score.
 struct Run<'a> {
     sink: Option<Sink<'a>>,
-    errors: Vec<TestError>,
+    errors: Vec<Errors>,
+    widths: Option<Vec<f64>>,
     observed: Option<Array>,
     rows: usize,
 }
@@ -74,7 +78,11 @@ impl Run<'_> {
             let observed = given.map_or_else(|| observed(target), |y| Some(y[(self.rows, target)]));
             if let Some(((all, row), observed)) = predicted.zip(observed.filter(|y| y.is_finite()))
             {
-                errors.add(all[(row, target)], observed);
+                errors.add(
+                    all[(row, target)],
+                    observed,
+                    self.widths.as_ref().map(|all| all[target]),
+                );
             }
         }
         self.rows += 1;
@@ -82,15 +90,15 @@ impl Run<'_> {
     }
 }
 
-enum Source {
+enum NewRows {
     Rows(Predictors),
     Sparse(Sparse),
 }
 
-fn open(args: &Args, model: &Model, options: &ReadOptions) -> Result<Source> {
+fn open(args: &Args, model: &Model, options: &ReadOptions) -> Result<NewRows> {
     let input = Input::open(&args.data)?;
     if input.format()? != Format::MatrixMarket {
-        return Ok(Source::Rows(Predictors::open(&input, options, model.recipe(), &args.keep)?));
+        return Ok(NewRows::Rows(Predictors::open(&input, options, model.recipe(), &args.keep)?));
     }
     let (x, name) = (SparseMatrix::read(&input, options)?, input.name());
     if !args.keep.is_empty() {
@@ -100,12 +108,12 @@ fn open(args: &Args, model: &Model, options: &ReadOptions) -> Result<Source> {
         let (columns, features) = (count(x.columns, "column"), count(model.features(), "feature"));
         return Err(refusal(format!("{name} has {columns}, but the model has {features}")));
     }
-    Ok(Source::Sparse(Sparse::from_csr(x.rows, x.columns, &x.row_starts, &x.indices, &x.values)?))
+    Ok(NewRows::Sparse(Sparse::from_csr(x.rows, x.columns, &x.row_starts, &x.indices, &x.values)?))
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let inputs = [args.model.as_path(), &args.data].into_iter().chain(args.y.as_deref());
-    exports::check([args.out.as_deref()], &inputs.collect::<Vec<_>>())?;
+    exports::check([args.out.as_deref(), args.scores.as_deref()], &inputs.collect::<Vec<_>>())?;
     let model = Model::load(&args.model)?;
     let (predictor, targets) = (model.predictor()?, model.targets());
     let widths = args.interval.map(|level| model.half_widths(level)).transpose()?;
@@ -128,7 +136,7 @@ pub fn run(args: &Args) -> Result<()> {
     let dash = Path::new("-");
     let path = args.out.as_deref().or((!args.json).then_some(dash));
     let mut kept: &[String] = &[];
-    if let Source::Rows(predictors) = &source {
+    if let NewRows::Rows(predictors) = &source {
         progress.say("note", predictors.notes());
         kept = predictors.carried_names();
         // Standard output can't be taken back, so a fault must be found before the first row.
@@ -137,19 +145,19 @@ pub fn run(args: &Args) -> Result<()> {
             check_y(y_rows, "row", rows, "the data has")?;
         }
     }
-    if let Source::Sparse(x) = &source {
+    if let NewRows::Sparse(x) = &source {
         check_y(y_rows, "row", x.rows(), "the data has")?;
     }
     let mut output = path.map(Output::create).transpose()?;
     let array = path.is_some_and(is_array);
     let sink =
         output.as_mut().map(|output| Sink::new(output, array, kept, targets, widths.as_deref()));
-    let errors = (0..targets.len()).map(|at| TestError::new(widths.as_ref().map(|all| all[at])));
-    let mut run = Run { sink: sink.transpose()?, errors: errors.collect(), observed, rows: 0 };
+    let errors = vec![Errors::default(); targets.len()];
+    let mut run = Run { sink: sink.transpose()?, errors, widths, observed, rows: 0 };
 
     let (mut unpredicted_rows, mut warnings) = (0, Vec::new());
     match &source {
-        Source::Rows(predictors) => {
+        NewRows::Rows(predictors) => {
             let tally = predictors.scan(|block| {
                 let predicted = predictor.predict(block.x())?;
                 (0..predicted.nrows()).try_for_each(|row| {
@@ -162,7 +170,7 @@ pub fn run(args: &Args) -> Result<()> {
             (unpredicted_rows, warnings) =
                 (tally.unusable, [predictors.warnings(), &tally.warnings].concat());
         }
-        Source::Sparse(x) => {
+        NewRows::Sparse(x) => {
             let predicted = predictor.predict_operator(x)?;
             (0..predicted.nrows())
                 .try_for_each(|row| run.row([].into_iter(), Some((&predicted, row)), |_| None))?;
@@ -172,15 +180,19 @@ pub fn run(args: &Args) -> Result<()> {
     let Run { sink, errors, rows, .. } = run;
     sink.map(Sink::finish).transpose()?;
     drop(progress);
-    Output::commit_all(output)?;
+    let results = errors.iter().zip(targets).filter_map(|(errors, one)| errors.result(&one.name));
+    let (targets, mut files) = (results.collect::<Vec<_>>(), Exports::default());
+    if args.scores.is_some() && targets.is_empty() {
+        return Err(refusal("--scores needs observed responses, and the data has none"));
+    }
+    files.include(output);
+    errors::export(&mut files, args.scores.as_deref(), &targets)?;
+    files.commit()?;
 
     terminal::say("warning", &warnings);
-    let verdicts =
-        errors.iter().zip(targets).filter_map(|(errors, target)| errors.verdict(&target.name));
-    let document =
-        Document { schema: 1, rows, unpredicted_rows, warnings, targets: verdicts.collect() };
-    let lines = document.targets.iter().map(ToString::to_string);
-    if path == Some(dash) {
+    let lines = errors::lines(&targets);
+    let document = Document { schema: 1, rows, unpredicted_rows, warnings, targets };
+    if exports::any_is_stdout(&[path, args.scores.as_deref()]) {
         terminal::say("note", lines);
         Ok(())
     } else if args.json {
