@@ -19,6 +19,7 @@ pub struct Model(pub specreg::Model);
 /// The keys of `Fields` in `_native.pyi`.
 #[derive(IntoPyObject)]
 struct Fields<'a, 'py> {
+    targets: Vec<&'a str>,
     coefficients: Bound<'py, PyArray2<f64>>,
     intercepts: Vec<f64>,
     filters: Vec<&'a str>,
@@ -66,6 +67,7 @@ impl Model {
     fn fields<'py>(&self, py: Python<'py>) -> Result<Fields<'_, 'py>> {
         let coefficients = self.0.targets().iter().map(|target| &target.coefficients[..]);
         Ok(Fields {
+            targets: self.each(|target| &target.name[..]),
             coefficients: stacked(py, coefficients, self.0.features())?,
             intercepts: self.each(|target| target.intercept),
             filters: self.each(|target| &target.filter[..]),
@@ -80,10 +82,17 @@ impl Model {
         })
     }
 
-    /// The names of the features and of the columns that they come from, if the data had names.
-    fn names(&self) -> Option<(Vec<String>, Vec<String>)> {
-        let recipe = self.0.recipe();
-        recipe.has_names().then(|| (recipe.feature_names(), recipe.column_names()))
+    fn has_names(&self) -> bool {
+        self.0.recipe().has_names()
+    }
+
+    /// The names of the features, and of the columns that they come from.
+    fn names(&self) -> (Vec<String>, Vec<String>) {
+        (self.0.feature_names(), self.0.recipe().column_names())
+    }
+
+    fn missing_numbers(&self) -> Vec<f64> {
+        self.0.recipe().missing_numbers()
     }
 
     /// Predictions, with one row a target.
@@ -120,6 +129,8 @@ impl Model {
             (options.separator, options.decimal) = (Some(','), Some('.'));
             (options.header, options.skip_rows) = (Some(true), Some(0));
             options.encoding = Some("utf-8".into());
+            // The model's own spelling of a code may have a decimal comma.
+            options.na = self.missing_numbers().iter().map(f64::to_string).collect();
             let input = Input::from_bytes("the data frame", csv);
             Predictors::open(&input, &options, self.0.recipe(), &[])?.scan(|block| {
                 block.x().row_iter().for_each(|row| values.extend(row.iter().copied()));

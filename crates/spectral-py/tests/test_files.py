@@ -7,6 +7,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -63,6 +64,26 @@ def test_model_of_a_table_predicts_from_a_frame(table, tmp_path, command):
     command("fit", "t.csv", "--target", "fat", "--out", "m.specreg")
     with pytest.raises(ValueError, match="can't be predicted, 1 of 60"):
         specreg.load(tmp_path / "m.specreg").predict(table)
+
+
+@pytest.mark.parametrize(("code", "decimal"), [(-200, "."), (-99.9, ",")])
+def test_a_loaded_model_knows_its_missing_codes(table, tmp_path, command, code, decimal):
+    X = table.drop(columns="fat")
+    table.loc[::7, "b"] = code
+    table.to_csv(tmp_path / "t.csv", index=False, sep=";", decimal=decimal)
+    flags = "fit", "t.csv", "--target", "fat", f"--na={code}".replace(".", decimal), "--out", "m"
+    command(*flags, "--missing", "mean")
+    model, coded = specreg.load(tmp_path / "m"), table.drop(columns="fat")
+    X.loc[::7, "b"] = table.b[table.b != code].mean()
+    want = X @ model.coef_ + model.intercept_
+    for form in table, table.astype("float32"), pl.from_pandas(table):
+        assert_allclose(model.predict(form), want, atol=1e-5)
+    with pytest.warns(UserWarning, match="feature names"):
+        assert_allclose(model.predict(coded.to_numpy()), want)
+
+    command(*flags)
+    with pytest.raises(ValueError, match="can't be predicted, 9 of 60"):
+        specreg.load(tmp_path / "m").predict(table)
 
 
 @pytest.mark.parametrize("targets", [None, 2])

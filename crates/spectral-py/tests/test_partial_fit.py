@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose
@@ -25,6 +26,7 @@ def test_same_model_as_fit(problem, rng, monkeypatch, spec, form):
         model = pickle.loads(pickle.dumps(model.partial_fit(form(X[piece]), Y[piece], w[piece])))
     whole = SpectralRegressor(spec, select="cv").fit(X, Y, w)
     assert_allclose(model.coef_, whole.coef_, rtol=1e-6)
+    assert_allclose(model.intercept_, whole.intercept_, rtol=1e-6)
     assert_allclose(model.held_out_mse_, whole.held_out_mse_)
 
 
@@ -46,6 +48,28 @@ def test_a_group_has_one_fold_in_all_pieces(problem):
     assert model.held_out_mse_ == pytest.approx(backwards.held_out_mse_, rel=1e-10)
 
 
+@pytest.mark.filterwarnings("ignore:.*many solutions")
+def test_copies_of_a_row_in_other_pieces_are_held_out_with_it(rng):
+    X, y, model = rng.standard_normal((30, 60)), rng.standard_normal(30), SpectralRegressor("ols")
+    for _ in range(3):
+        model.partial_fit(X, y, groups=np.arange(30))
+    # With a copy left among the training rows, least squares would make no error at all.
+    assert model.held_out_mse_ > y.var() / 2
+
+
+@pytest.mark.parametrize("names", [["fat", "water"], [7, 3]])
+def test_targets_are_matched_by_name(problem, names):
+    X, Y = problem(targets=2)
+    frame, model = pd.DataFrame(Y, columns=names), SpectralRegressor("ridge:lambda=2", scale=False)
+    model.partial_fit(X[:20], frame[:20]).partial_fit(X[20:40], Y[20:40])
+    model.partial_fit(X[40:], frame[40:][names[::-1]])
+    want = Ridge(2).fit(X, Y)
+    assert_allclose(model.coef_, want.coef_)
+    assert model.score(X, frame[names[::-1]]) == pytest.approx(want.score(X, Y))
+    with pytest.raises(ValueError, match="salt"):
+        model.partial_fit(X, frame.rename(columns={names[1]: "salt"}))
+
+
 def test_bad_piece_changes_nothing(problem):
     X, y = problem()
     model = SpectralRegressor("ols").partial_fit(X, y)
@@ -58,6 +82,7 @@ def test_bad_piece_changes_nothing(problem):
         with pytest.raises(ValueError, match=message):
             model.partial_fit(*piece)
     assert pickle.dumps(model) == before
+    assert_allclose(model.coef_, Ridge(0).fit(X, y).coef_)
 
 
 def test_what_needs_the_rows_is_refused(problem):

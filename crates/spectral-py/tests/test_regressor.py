@@ -6,6 +6,7 @@ import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
+from sklearn.dummy import DummyRegressor
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, Ridge, RidgeCV
 from sklearn.model_selection import (
@@ -44,12 +45,22 @@ def test_fixed_filter(problem, spec):
     [(spec, None) for spec in [*FAMILIES.split(), "pls", "wiener", "lanczos-wiener", "auto"]]
     + [("ridge", rule) for rule in ["loo", "cv", "holdout", "gcv", "sure", "evidence"]],
 )
-def test_every_filter_and_rule_nears_the_noise(problem, spec, select):
-    X, y = problem(1200, 6)
-    model = SpectralRegressor(spec, select=select).fit(X[:600], y[:600])
-    assert np.mean((model.predict(X[600:]) - y[600:]) ** 2) == pytest.approx(0.3**2, rel=0.2)
-    assert model.held_out_mse_ == pytest.approx(0.3**2, rel=0.3)
+def test_every_filter_and_rule_beats_both_ends_of_its_path(rng, spec, select):
+    """Most directions are weak, so neither the mean nor least squares comes near."""
+    sizes = np.r_[np.ones(5), np.full(95, 0.05)]
+    X = rng.standard_normal((3150, 100)) * sizes @ np.linalg.qr(rng.standard_normal((100, 100)))[0]
+    y = 3 + X @ rng.standard_normal(100) / 2 + rng.standard_normal(3150)
+    train, test = (X[:150], y[:150]), (X[150:], y[150:])
+    model = SpectralRegressor(spec, select=select).fit(*train)
+    error, *ends = (
+        np.mean((one.predict(test[0]) - test[1]) ** 2)
+        for one in (model, LinearRegression().fit(*train), DummyRegressor().fit(*train))
+    )
+    assert error < 1.3 < 0.8 * min(ends)
+    assert model.held_out_mse_ == pytest.approx(error, rel=0.35)
     assert bool(model.members_) == (spec == "auto")
+    if model.strength_ is not None:
+        assert_allclose(SpectralRegressor(model.filter_).fit(*train).coef_, model.coef_, atol=1e-6)
 
 
 @pytest.mark.filterwarnings("ignore:.*edge of the grid")
@@ -71,6 +82,10 @@ def test_attributes_with_weights_and_a_grid(problem, rng):
     assert_allclose(model.strength_, peer.set_params(alpha_per_target=False).fit(X, Y, w).alpha_)
     shared = model.strength_[0]
     assert model.set_params(one_se=True).fit(X, Y, w).strength_[0] > shared
+    assert_allclose(model.coef_, Ridge(model.strength_[0]).fit(X, Y, w).coef_)
+    # The first target has little noise, so one standard error allows only a few steps.
+    best = peer.fit(X, Y[:, 0], w).alpha_
+    assert best < model.fit(X, Y[:, 0], w).strength_ <= 10
 
 
 @pytest.mark.parametrize("targets", [None, 1, 2])
@@ -81,6 +96,9 @@ def test_shapes_follow_y(problem, targets):
     assert model.coef_.shape == (*y.shape[1:], 8)
     assert_array_equal(model.intercept_, np.zeros(y.shape[1:]), strict=True)
     assert model.held_out_mse_ is None
+    size = np.sqrt(np.mean(X**2, axis=0))
+    want = np.linalg.solve(X.T @ X + np.diag(size**2), X.T @ y)
+    assert_allclose(model.coef_, want.T)
 
 
 @pytest.mark.parametrize(
@@ -127,6 +145,8 @@ def test_small_sparse_matrix_is_fitted_as_a_dense_one(problem, rng):
     X[rng.random(X.shape) < 0.5] = 0
     sparse = scipy.sparse.coo_matrix(X)
     assert_allclose(*(SpectralRegressor().fit(form, y).predict(form) for form in (sparse, X)))
+    model = SpectralRegressor("ridge:lambda=3").fit(sparse, y)
+    assert_allclose(model.predict(sparse), PEERS["ridge:lambda=3"].fit(X, y).predict(X))
 
 
 @pytest.mark.parametrize("index", [np.int32, np.int64])

@@ -1,10 +1,12 @@
 """Memory layouts, threads, forks and Ctrl-C."""
 
 import multiprocessing
+import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,12 +15,13 @@ import pandas as pd
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import linear_model
 from sklearn.model_selection import LeaveOneOut
 
 from specreg import RidgeCV, SpectralRegressor
 
 MODELS = pytest.mark.parametrize(
-    "model", [RidgeCV(), RidgeCV(cv=3), SpectralRegressor("ridge:lambda=1")], ids=repr
+    "model", [RidgeCV(), RidgeCV(cv=3), SpectralRegressor("ridge:lambda=1", scale=False)], ids=repr
 )
 
 
@@ -41,7 +44,10 @@ def unaligned(array):
 def test_layout_does_not_matter_and_data_is_unchanged(problem, rng, model, arrange):
     data = (*problem(targets=2), rng.uniform(1, 2, 60))
     given = [arrange(array.copy()) for array in data]
-    assert_allclose(model.fit(*given).predict(given[0]), model.fit(*data).predict(data[0]))
+    got = model.fit(*given).predict(given[0])
+    peer = getattr(linear_model, type(model).__name__, linear_model.Ridge)()
+    peer.set_params(**{"cv": model.cv} if model.cv else {})
+    assert_allclose(got, peer.fit(*data).predict(data[0]))
     for before, after in zip(data, given, strict=True):
         assert_array_equal(after, before)
 
@@ -56,6 +62,23 @@ def test_float64_is_read_in_place(problem, model, arrange):
         assert tracemalloc.get_traced_memory()[1] < 3000 * 60 * 8 / 2
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
+def test_the_native_module_makes_no_copy_either():
+    """`tracemalloc` sees only what Python and NumPy allocate."""
+    script = """
+import numpy, specreg
+def peak():
+    return 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+X = numpy.random.default_rng(0).random((150_000, 100))
+for model in specreg.RidgeCV(n_jobs=1), specreg.SpectralRegressor("ridge:lambda=1", n_jobs=1):
+    model.fit(X[:500], X[:500, :2].sum(1) ** 2)
+    before = peak()
+    model.fit(X, X[:, :2].sum(1) ** 2)
+    assert peak() - before < X.nbytes / 2, model
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def coefficients(data):
@@ -110,11 +133,14 @@ def test_ctrl_c_stops_a_fit_of_many_minutes(problem, model, form):
     timer = threading.Timer(1, signal.raise_signal, [signal.SIGINT])
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer.start()
+    start = time.process_time()
     try:
         with pytest.raises(KeyboardInterrupt):
             model.fit(X, y)
     finally:
         timer.cancel()
         signal.signal(signal.SIGINT, handler)
+    # A fit that ran to its end would raise the interrupt too, after far more work than this.
+    assert time.process_time() - start < 20 * os.cpu_count()
     assert not hasattr(model, "coef_")
-    assert RidgeCV().fit([[0], [1], [2]], [0, 1, 2]).alpha_ == 0.1
+    assert_allclose(RidgeCV([2]).fit([[0], [1], [2]], [0, 1, 2]).coef_, [0.5])

@@ -39,6 +39,23 @@ def validate(estimator: Any, X: Table, y: Table, *, reset: bool = True) -> tuple
     return X, y
 
 
+def labels(y: Table) -> list[Any] | None:
+    """What a frame or a named series calls its targets."""
+    if hasattr(y, "columns"):
+        return list(y.columns)
+    # The name of a Dask array is only its key in the graph.
+    name = None if hasattr(y, "chunks") else getattr(y, "name", None)
+    return None if name in (None, "") else [name]
+
+
+def by_name(y: Table, wanted: list[Any] | None) -> Table:
+    """A frame of the `wanted` targets in their order, or any other y as it is."""
+    given = labels(y)
+    if wanted is None or given is None or given == wanted or set(given) != set(wanted):
+        return y
+    return y[wanted]
+
+
 def dense(values: Table) -> Floats:
     """Aligned float64 in C or Fortran order, copied only if it is not that already."""
     array = np.asarray(values, dtype=np.float64)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _arrays, _native, _pieces, _settings, _tables
+from . import _arrays, _native, _pieces, _scores, _settings, _tables
 from ._arrays import Floats, Table
 from ._report import Report
 from ._threads import threads
@@ -100,6 +100,7 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     _stream: tuple[_native.Summaries, _settings.Settings] | None = None
     _summarised = False
     _by_name = False
+    _targets: list[Any] | None = None
 
     def __init__(
         self,
@@ -149,9 +150,10 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
             _pieces.check_cv(self.cv)
             validate_data(self, _dask.outline(X), y, skip_check_array=True)
-            settings = _settings.of(self, None if hasattr(y, "chunks") else y)
+            settings = _settings.of(self, y)
             each = settings._replace(threads=1) if self.n_jobs is None else settings
-            summaries, self._y_ndim = _dask.summarise(each, X, y, sample_weight, groups)
+            summaries = _dask.summarise(each, X, y, sample_weight, groups)
+            self._y_ndim, self._targets = y.ndim if _is_dask(y) else np.ndim(y), _arrays.labels(y)
             self._summarised = True
             return self._adopt(summaries.fit(settings))
         checked_X, checked_y = _arrays.validate(self, X, y)
@@ -159,7 +161,7 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         weights = _arrays.weights(sample_weight, count)
         rows = _arrays.rows(checked_X, checked_y, weights, groups, settings.threads)
         settings = _settings.with_splits(settings, self.cv, count, X, y, groups)
-        self._y_ndim = checked_y.ndim
+        self._y_ndim, self._targets = checked_y.ndim, _arrays.labels(y)
         return self._adopt(_native.fit(settings, rows))
 
     def partial_fit(
@@ -176,13 +178,21 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if _is_dask(X):
             raise TypeError("partial_fit takes rows in memory; give a Dask collection to fit")
         fitted = self.__sklearn_is_fitted__()
+        targets = _arrays.labels(y)
+        if self._stream is not None and (known := self._targets or self._stream[1].target_names):
+            y, given, targets = _arrays.by_name(y, known), targets, known
+            if given is not None and set(given) != set(known):
+                raise ValueError(f"y has the targets {given}, but earlier pieces had {known}")
         checked_X, checked_y = _arrays.validate(self, X, y, reset=not fitted)
         settings, seen = _settings.of(self, y), 0
         if self._stream is not None:
             earlier, before = self._stream
             if settings.summary_layout() != before.summary_layout():
                 raise ValueError("select, cv and fit_intercept can't change between partial fits")
-            settings, seen = settings._replace(seed=before.seed), earlier.rows()
+            settings = settings._replace(
+                seed=before.seed, target_names=before.target_names or settings.target_names
+            )
+            seen = earlier.rows()
         summaries = _pieces.summarise(
             settings, checked_X, checked_y, sample_weight, groups, first_row=seen, shown_row=0
         )
@@ -192,7 +202,7 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             warn("partial_fit starts afresh, since only partial_fit keeps a summary of its rows")
         self._forget()
         self._stream, self._y_ndim = (summaries, settings), checked_y.ndim
-        self._summarised = True
+        self._summarised, self._targets = True, targets
         return self
 
     def predict(self, X: Table) -> Table:
@@ -201,23 +211,44 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         A Dask array or frame gives a lazy Dask array.
         """
         check_is_fitted(self)
-        model = self._model
-        if not _is_dask(X):
-            if self._by_name and hasattr(X, "to_csv") and X.ndim == 2:
-                X = _tables.features(model, X)
-            X, count = validate_data(self, X, reset=False, **_arrays.CHECK_X), threads(self.n_jobs)
-            predictions = model.predict(_arrays.design(X, count), count)
-            return predictions[0] if self._y_ndim == 1 else predictions.T
+        if _is_dask(X):
+            from . import _dask
 
+            return _dask.predict(self._for_blocks(X).predict, X, self.coef_.shape[:-1])
+        count = threads(self.n_jobs)
+        predictions = self._model.predict(_arrays.design(self._features(X), count), count)
+        return predictions[0] if self._y_ndim == 1 else predictions.T
+
+    def score(self, X: Table, y: Table, sample_weight: Table = None) -> float:
+        """R², averaged over the targets. The columns of a frame y are matched by name."""
+        check_is_fitted(self)
+        if not _is_dask(X):
+            return float(super().score(X, _arrays.by_name(y, self._targets), sample_weight))
+        from . import _dask
+
+        return _scores.r2_of_blocks(_dask.tally(self._for_blocks(X)._squares, X, y, sample_weight))
+
+    def _squares(self, X: Table, y: Table, sample_weight: Table) -> _scores.Squares | None:
+        return _scores.squares(_arrays.by_name(y, self._targets), self.predict(X), sample_weight)
+
+    def _features(self, X: Table) -> Table:
+        """Rows in memory as a dense or CSR matrix of the model's features."""
+        if self._by_name and _tables.is_frame(X):
+            return _tables.features(self._model, X)
+        X = validate_data(self, X, reset=False, **_arrays.CHECK_X)
+        return _tables.without_codes(self._model, X)
+
+    def _for_blocks(self, X: Table) -> Self:
+        """A copy for the workers, so that a later fit doesn't change what a lazy array holds."""
         from . import _dask
 
         outline = _dask.outline(X)
-        if not (self._by_name and hasattr(outline, "to_csv")):
+        if not (self._by_name and _tables.is_frame(outline)):
             validate_data(self, outline, reset=False, skip_check_array=True)
-        # A copy, so that a later fit doesn't change what the lazy array will hold.
-        frozen = copy.copy(self).set_params(cv=None, n_jobs=self.n_jobs or 1)
-        frozen._stream = None
-        return _dask.predict(frozen.predict, X, self.coef_.shape[:-1])
+        model, frozen = self._model, copy.copy(self)
+        frozen.set_params(cv=None, n_jobs=self.n_jobs or 1)
+        frozen._model, frozen._stream = model, None
+        return frozen
 
     def predict_interval(self, X: Table, level: float = 0.9) -> tuple[Table, Table]:
         """Lower and upper bounds that cover a new response with probability `level`.
@@ -245,7 +276,7 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self._model.save(path)
 
     def _forget(self) -> None:
-        for name in (*_RESULTS, "_stream", "_summarised", "_by_name"):
+        for name in (*_RESULTS, "_stream", "_summarised", "_by_name", "_targets"):
             self.__dict__.pop(name, None)
 
     def _adopt(self, model: _native.Model, *, quietly: bool = False) -> Self:
@@ -290,18 +321,19 @@ class SpectralRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 def load(path: str | os.PathLike[str]) -> SpectralRegressor:
     """Read a model file, written by `SpectralRegressor.save` or by ``specreg fit --out``.
 
-    If its columns have names, the model finds them in a pandas frame as the command line does in a
+    If its columns have names, the model finds them in a data frame as the command line does in a
     table: extra columns are ignored, categories are encoded and stored means fill missing values.
     """
     model = _native.Model.load(path)
-    fields, names = model.fields(), model.names()
+    fields = model.fields()
     filters = fields["filters"]
     spec = filters[0] if len(set(filters)) == 1 else filters[0].partition(":")[0]
     loaded = SpectralRegressor(spec, scale=fields["scaled"], fit_intercept=fields["has_intercept"])
     loaded._y_ndim = min(len(filters), 2)
     loaded.n_features_in_ = fields["coefficients"].shape[1]
-    if names is not None:
-        loaded.feature_names_in_, loaded._by_name = np.array(names[0], dtype=object), True
+    loaded._targets = fields["targets"]
+    if model.has_names():
+        loaded.feature_names_in_, loaded._by_name = np.array(model.names()[0], dtype=object), True
     return loaded._adopt(model, quietly=True)
 
 

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array
 
-from . import _native
-from ._arrays import Floats, Indices, Rows
+from . import _arrays, _native
+from ._arrays import Floats, Indices, Rows, Table
 from ._warnings import warn
 
 # These follow from each target's sum of squared errors, and so need no predictions.
@@ -73,12 +74,51 @@ def follows_from_squares(scoring: object, params: dict[str, Any], sample_weight:
 def from_squares(scoring: str, squares: Floats, rows: Rows, tested: Indices) -> Floats:
     """Scores from the sums of w e² over the `tested` rows, with one row a target."""
     if scoring == "r2":
-        totals = _native.total_squares(rows, tested)[:, None]
-        varies = totals > 0
-        # A constant target scores 1 if it is fitted exactly, and otherwise 0.
-        return np.where(varies, 1 - squares / np.where(varies, totals, 1), squares == 0)
+        return r2(squares, _native.total_squares(rows, tested)[:, None])
     errors: Floats = squares / (len(tested) if rows.weights is None else rows.weights[tested].sum())
     return -errors if scoring == "neg_mean_squared_error" else -np.sqrt(errors)
+
+
+def r2(squares: Floats, totals: Floats) -> Floats:
+    """A constant target scores 1 if it is fitted exactly, and otherwise 0."""
+    varies = totals > 0
+    return np.where(varies, 1 - squares / np.where(varies, totals, 1), squares == 0)
+
+
+class Squares(NamedTuple):
+    """A block's weight, and each target's mean, Σ w (y − ȳ)² and Σ w e²."""
+
+    weight: float
+    means: Floats
+    totals: Floats
+    errors: Floats
+
+
+def squares(y: Table, predictions: Floats, sample_weight: Table) -> Squares | None:
+    """The sums of a block, or None if it has no weight."""
+    y = _arrays.columns(check_array(y, input_name="y", ensure_2d=False, dtype=np.float64))
+    if y.shape != (predictions := _arrays.columns(predictions)).shape:
+        raise ValueError(f"y has {y.shape[1]} targets, but the model has {predictions.shape[1]}")
+    given = _arrays.weights(sample_weight, len(y), may_be_zero=True)
+    weights = np.ones(len(y)) if given is None else given
+    if not weights.any():
+        return None
+    totals = _native.total_squares(Rows(y, y, weights), np.arange(len(y), dtype=np.uintp))
+    # About one of the rows, so that the mean of a constant target is exact.
+    origin = y[weights.argmax()]
+    means = origin + np.average(y - origin, axis=0, weights=weights)
+    return Squares(weights.sum(), means, totals, weights @ (y - predictions) ** 2)
+
+
+def r2_of_blocks(blocks: list[Squares | None]) -> float:
+    """The mean R² of the targets. The total is that within blocks plus that between them."""
+    if not any(blocks):
+        raise ValueError("Sample weights must contain at least one non-zero number.")
+    weights, means, totals, errors = map(np.array, zip(*filter(None, blocks), strict=True))
+    between = _native.total_squares(
+        Rows(means, means, weights), np.arange(len(means), dtype=np.uintp)
+    )
+    return float(r2(errors.sum(axis=0), totals.sum(axis=0) + between).mean())
 
 
 def best(scores: Floats) -> Any:

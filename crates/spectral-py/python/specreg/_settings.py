@@ -94,5 +94,5 @@ def with_splits(settings: Settings, cv: Any, count: int, *data: Table) -> Settin
 
 
 def _target_names(y: Table) -> list[str] | None:
-    names: list[Any] = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
-    return names if all(isinstance(name, str) and name for name in names) else None
+    names = _arrays.labels(y)
+    return names if names and all(isinstance(name, str) and name for name in names) else None
