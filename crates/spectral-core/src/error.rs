@@ -145,6 +145,20 @@ impl Error {
     }
 }
 
+/// The error for a name that isn't among those `known`, with the nearest if one is close.
+pub(crate) fn unknown<'a>(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Error {
+    let known: Vec<_> = known.into_iter().collect();
+    let distance = |other: &&&str| strsim::damerau_levenshtein(name, other);
+    let nearest =
+        known.iter().min_by_key(distance).filter(|other| 2 * distance(other) <= other.len());
+    let hint = nearest.map(|other| format!(" Did you mean {other}?")).unwrap_or_default();
+    Error::Spec(format!("unknown {what} {name:?}.{hint} The choices are {}", known.join(", ")))
+}
+
 /// The shortest text that reads back as the same number.
 pub(crate) struct Number(pub f64);
 

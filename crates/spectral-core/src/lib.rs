@@ -25,10 +25,13 @@ mod hessian;
 pub mod kernel;
 #[doc(hidden)]
 pub mod linalg;
+mod matrix;
 mod method;
+mod route;
 mod rows;
 mod spec;
 mod spectrum;
+mod structure;
 mod summary;
 
 pub use decomposition::{Decomposition, HeldOut, Projection};
@@ -37,8 +40,11 @@ pub use faer::{self, Mat, MatMut, MatRef};
 pub use family::{Family, Search};
 pub use filter::{Direction, Filter, Gain};
 pub use hessian::Hessian;
-pub use method::{Method, Route};
+pub use matrix::Matrix;
+pub use method::Method;
+pub use route::Route;
 pub use rows::{Data, Rows, Shape};
 pub use spec::{Estimator, Spec};
 pub use spectrum::{Response, Responses, Spectrum};
+pub use structure::Structure;
 pub use summary::Summary;

@@ -3,7 +3,8 @@
 use faer::{Mat, MatRef};
 use serde::Serialize;
 
-use crate::{Direction, Error, Filter, Gain, Result};
+use crate::filter::gains_at;
+use crate::{Error, Filter, Gain, Result};
 
 /// The positive singular values of a design, largest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -56,29 +57,6 @@ impl Spectrum {
     pub fn degrees_of_freedom(&self, filter: &dyn Filter) -> Result<f64> {
         Ok(self.gains(filter)?.iter().fold(0.0, |sum, gain| sum + gain.kept()))
     }
-}
-
-/// Gains at eigenvalues that come largest first.
-pub(crate) fn gains_at(
-    filter: &dyn Filter,
-    eigenvalues: impl ExactSizeIterator<Item = f64>,
-    largest: f64,
-) -> Result<Vec<Gain>> {
-    if eigenvalues.len() > 0 {
-        filter.check(largest)?;
-    }
-    let gain = |(index, eigenvalue)| {
-        let gain = filter.gain(Direction::new(eigenvalue, index, largest));
-        if gain.kept().is_finite() && gain.removed().is_finite() {
-            return Ok(gain);
-        }
-        Err(Error::setting(
-            "the filter's gain",
-            gain.kept(),
-            format!("finite at σ² = {eigenvalue}"),
-        ))
-    };
-    eigenvalues.enumerate().map(gain).collect()
 }
 
 /// A spectrum with every target along it.

@@ -2,6 +2,7 @@
 
 use faer::{Mat, MatRef};
 
+use super::fixed::Fixed;
 use super::{Decomposition, Projection};
 use crate::linalg::{self, column, multiply_threaded, sum_pairs, vectorised};
 use crate::summary::Moments;
@@ -65,11 +66,12 @@ impl HeldOut {
     }
 
     /// A summary's rows, centred by other means, times `basis`. They are its factor and one more
-    /// row for the gap between the means.
+    /// row for the gap between the means. The responses lose their fit on the `fixed` columns.
     fn from_summary(
         summary: &Summary,
         basis: MatRef<'_, f64>,
         (x, y): (&Moments, &Moments),
+        fixed: &Fixed,
         first_target: usize,
     ) -> Self {
         let (factor, weight) = (&summary.factor, summary.weight());
@@ -78,21 +80,36 @@ impl HeldOut {
         let weigh = |gap: Vec<f64>| gap.iter().map(|gap| gap * weight.sqrt()).collect::<Vec<_>>();
         let (x_gap, y_gap) = (weigh(summary.x.mean_from(x)), weigh(own_y.mean_from(y)));
         let gap = linalg::multiply(column(&x_gap).transpose(), basis);
-        let cross = factor.cross().get(.., targets.clone());
+        let base = fixed.base(y.len());
+        let on_fixed = |j| fixed.columns.iter().zip(base.col(j).iter());
+        let y_gap: Vec<_> = (0..y.len())
+            .map(|t| y_gap[t] - on_fixed(t).map(|(&j, beta)| x_gap[j] * beta).sum::<f64>())
+            .collect();
+        let (square, own_cross) = (factor.square(), factor.cross().get(.., targets.clone()));
+        let beside = Mat::from_fn(x.len(), fixed.rank(), |i, at| match factor.route {
+            Route::Qr => square[(i, fixed.columns[at])],
+            Route::Gram => square[(i.max(fixed.columns[at]), i.min(fixed.columns[at]))],
+        });
+        let mut cross = own_cross.to_owned();
+        linalg::add_product_threaded(cross.as_mut(), beside.as_ref(), base.as_ref(), -1.0);
         if factor.route == Route::Qr {
-            let (mut matrix, mut response) =
-                (multiply_threaded(factor.square(), basis), cross.to_owned());
+            let (mut matrix, mut response) = (multiply_threaded(square, basis), cross);
             matrix.resize_with(x.len() + 1, basis.ncols(), |_, j| gap[(0, j)]);
             response.resize_with(x.len() + 1, y.len(), |_, target| y_gap[target]);
             let constant = factor.rest[targets].to_vec();
             return Self { matrix, response, constant, quadratic: false, weight };
         }
-        let image = multiply_threaded(linalg::symmetric(factor.square()).as_ref(), basis);
+        let image = multiply_threaded(linalg::symmetric(square).as_ref(), basis);
         let mut matrix = multiply_threaded(basis.transpose(), image.as_ref());
-        let mut response = multiply_threaded(basis.transpose(), cross);
+        let mut response = multiply_threaded(basis.transpose(), cross.as_ref());
         linalg::add_product(matrix.as_mut(), gap.transpose(), gap.as_ref(), 1.0);
         linalg::add_product(response.as_mut(), gap.transpose(), column(&y_gap).transpose(), 1.0);
-        let constant = own_y.squares.iter().zip(&y_gap).map(|(own, gap)| own + gap * gap).collect();
+        // ‖y − Fγ‖² = ‖y‖² − γᵀ(Fᵀy + Fᵀ(y − Fγ)).
+        let left = |t: usize| {
+            let terms = on_fixed(t).map(|(&j, beta)| beta * (own_cross[(j, t)] + cross[(j, t)]));
+            own_y.squares[t] - terms.sum::<f64>() + y_gap[t] * y_gap[t]
+        };
+        let constant = (0..y.len()).map(left).collect();
         Self { matrix, response, constant, quadratic: true, weight }
     }
 }
@@ -102,7 +119,7 @@ impl Decomposition<'_> {
     pub fn hold_out(&self, data: &Data<'_>) -> Result<HeldOut> {
         self.check_block(data)?;
         let mut projection = Projection::default();
-        self.project(data, 0..data.len(), None, &mut projection);
+        self.project(data, 0..data.len(), None, &mut projection)?;
         let (response, weight) =
             (projection.responses().to_owned(), projection.weights().iter().sum());
         if !(projection.scores.is_all_finite() && response.is_all_finite()) {
@@ -118,7 +135,13 @@ impl Decomposition<'_> {
         let targets = summary.targets().saturating_sub(frame.first_target).min(self.targets());
         self.check_columns(summary.features(), targets)?;
         let means = (&frame.x, &frame.y);
-        Ok(HeldOut::from_summary(summary, self.basis().as_ref(), means, frame.first_target))
+        Ok(HeldOut::from_summary(
+            summary,
+            self.basis()?.as_ref(),
+            means,
+            &frame.fixed,
+            frame.first_target,
+        ))
     }
 }
 
@@ -141,7 +164,13 @@ impl Summary {
         // The model is written about this summary's own means, or large means would cancel.
         let at_mean = coefficients.iter().enumerate().map(|(j, beta)| beta * self.x.mean(j)).sum();
         let y = Moments { origin: vec![intercept], offset: vec![at_mean], ..Moments::empty(1) };
-        let rows = HeldOut::from_summary(self, column(coefficients), (&self.x, &y), target);
+        let rows = HeldOut::from_summary(
+            self,
+            column(coefficients),
+            (&self.x, &y),
+            &Fixed::none(),
+            target,
+        );
         Ok(rows.squared_error(0, &[1.0], rows.matrix.col_as_slice(0)).unwrap_or_default())
     }
 }

@@ -6,10 +6,11 @@ use std::sync::{Mutex, PoisonError};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use super::{Decomposition, Right, wide};
-use crate::linalg::multiply_into;
+use super::{Decomposition, Right, implicit};
+use crate::linalg::{add_product, multiply_into};
+use crate::matrix::Values;
 use crate::summary::{Chunk, Panel};
-use crate::{Data, Error, Result, Route, Rows};
+use crate::{Data, Error, Result, Rows};
 
 /// The rows of the widest tile in a matrix product. Whole tiles run fastest.
 const TILE: usize = 48;
@@ -18,6 +19,8 @@ const TILE: usize = 48;
 /// √w. For the rows that it was made from, the scores are UΣ.
 pub struct Projection {
     pub(super) scores: Mat<f64>,
+    /// The rows in the orthonormal directions of the fixed columns.
+    fixed: Mat<f64>,
     x: Panel,
     y: Panel,
     rows: Vec<usize>,
@@ -28,6 +31,7 @@ impl Default for Projection {
     fn default() -> Self {
         Self {
             scores: Mat::new(),
+            fixed: Mat::new(),
             x: Panel::default(),
             y: Panel::default(),
             rows: Vec::new(),
@@ -47,7 +51,13 @@ impl Projection {
         &self.rows
     }
 
-    /// Y, one column a target.
+    /// The rows in the orthonormal directions of the fixed columns. A row's sum of squares is its
+    /// leverage in them.
+    pub fn fixed_scores(&self) -> MatRef<'_, f64> {
+        self.fixed.as_ref()
+    }
+
+    /// Y less its fit on any fixed columns, one column a target.
     pub fn responses(&self) -> MatRef<'_, f64> {
         self.y.view()
     }
@@ -88,7 +98,7 @@ impl Decomposition<'_> {
                 block.check_stop()?;
                 let spare = spares().pop();
                 let (mut scratch, mut projection) = spare.unwrap_or_default();
-                self.project(block, edge(piece)..edge(piece + 1), Some(first), &mut projection);
+                self.project(block, edge(piece)..edge(piece + 1), Some(first), &mut projection)?;
                 projection.rows.iter_mut().for_each(|row| *row += passed);
                 let result = work(&mut scratch, &projection);
                 spares().push((scratch, projection));
@@ -100,7 +110,7 @@ impl Decomposition<'_> {
                 let wave = (start..pieces.min(start + wave)).into_par_iter().with_max_len(1);
                 wave.map(one).collect::<Result<Vec<_>>>()?.into_iter().for_each(&mut collect);
             }
-            passed += block.x().nrows();
+            passed += block.total_rows();
             Ok(())
         })?;
         Error::check_length("rows", seen, "were decomposed", self.rows())
@@ -122,20 +132,28 @@ impl Decomposition<'_> {
 
     /// About how far from orthonormal the U of [`replay`](Self::replay) is.
     pub fn precision(&self) -> f64 {
-        let (smallest, largest) = self.spectrum().range();
-        let growth = match (&self.left, self.route) {
-            (Some(_), Route::Qr) => 1.0,
-            (None, Route::Qr) => (largest / smallest).sqrt(),
-            (_, Route::Gram) => {
-                (largest / smallest).min(super::GRAM_CONDITION).max((largest / smallest).sqrt())
-            }
-        };
-        f64::EPSILON * (growth + self.spectrum().rank() as f64)
+        f64::EPSILON * (self.growth + self.spectrum().rank() as f64)
+    }
+
+    /// The responses of a projected block as they were given, with no centring or weighting.
+    pub fn observed(&self, block: &Projection) -> Mat<f64> {
+        let (mut y, fixed) = (block.responses().to_owned(), &self.frame.fixed);
+        if fixed.rank() > 0 {
+            add_product(y.as_mut(), block.fixed_scores(), fixed.responses.as_ref(), 1.0);
+        }
+        let undo: Vec<_> = block.weights.iter().map(|weight| weight.sqrt().recip()).collect();
+        for (target, mean) in self.target_means().into_iter().enumerate() {
+            y.col_as_slice_mut(target)
+                .iter_mut()
+                .zip(&undo)
+                .for_each(|(y, by)| *y = mean + *y * by);
+        }
+        y
     }
 
     pub(super) fn check_block(&self, block: &Data<'_>) -> Result<()> {
         let targets = block.y().ncols().saturating_sub(self.frame.first_target).min(self.targets());
-        self.check_columns(block.x().ncols(), targets)
+        self.check_columns(block.features(), targets)
     }
 
     /// Projects some rows of a block. `first` is the block's place among the rows that were
@@ -146,25 +164,30 @@ impl Decomposition<'_> {
         positions: Range<usize>,
         first: Option<usize>,
         out: &mut Projection,
-    ) {
+    ) -> Result<()> {
         let (frame, sigma) = (&self.frame, self.spectrum().singular_values());
         let chunk = Chunk::new(block, positions.clone());
+        out.fixed = frame.fixed_scores(block, &chunk)?;
         match (&self.left, first, &self.right) {
             (Some(u), Some(first), _) => {
                 let u = u.subrows(first + positions.start, positions.len());
                 out.scores = Mat::from_fn(u.nrows(), u.ncols(), |i, j| u[(i, j)] * sigma[j]);
             }
             (.., Right::Implicit(data)) => {
-                out.scores = wide::project(self, data, block.x(), &chunk)
+                out.scores = implicit::project(self, data, block, &chunk, out.fixed.as_ref())?;
             }
             (.., Right::Explicit(basis)) => {
-                frame.x.centre(block.x(), 0..self.features(), &chunk, &mut out.x);
+                frame.x.centre(block.values(), 0..self.features(), &chunk, &mut out.x)?;
                 out.scores.resize_with(positions.len(), sigma.len(), |_, _| 0.0);
                 multiply_into(out.scores.as_mut(), out.x.view(), basis.as_ref());
             }
         }
         let y = block.y().subcols(frame.first_target, self.targets());
-        frame.y.centre(y, 0..self.targets(), &chunk, &mut out.y);
+        frame.y.centre(&Values::Array(y), 0..self.targets(), &chunk, &mut out.y)?;
+        if frame.fixed.rank() > 0 {
+            add_product(out.y.view_mut(), out.fixed.as_ref(), frame.fixed.responses.as_ref(), -1.0);
+        }
         (out.rows, out.weights) = (chunk.rows, chunk.weights);
+        Ok(())
     }
 }

@@ -91,14 +91,15 @@ impl Decomposition<'_> {
             }
             let beta = coefficients.col_as_slice_mut(target);
             let gradient = Mat::from_fn(features, 1, |j, _| match frame.factors[j] {
-                0.0 => 0.0,
+                0.0 => sums.high[j] + sums.low[j],
                 by => sums.high[j] + sums.low[j] - penalties[target] * (beta[j] / by) / by,
             });
             let mut coordinates = multiply(basis.transpose(), gradient.as_ref());
             let inverse: Vec<_> =
                 self.spectrum().eigenvalues().map(|d| (d + penalties[target]).recip()).collect();
             linalg::scale_rows(&mut coordinates, &inverse);
-            let step = multiply(basis.as_ref(), coordinates.as_ref());
+            let mut step = multiply(basis.as_ref(), coordinates.as_ref());
+            frame.fixed.add_newton_step(gradient.col_as_slice(0), step.col_as_slice_mut(0));
             if !step.is_all_finite() || frame.y.is_constant(target) {
                 continue;
             }
@@ -154,12 +155,12 @@ impl Decomposition<'_> {
                     let end = block.len().min((lane + 1) * lane_rows);
                     for start in (lane * lane_rows..end).step_by(step) {
                         let chunk = Chunk::new(block, start..end.min(start + step));
-                        x.load(block.x(), &chunk.rows, &zeros);
+                        x.load(block.values(), &chunk.rows, 0, &zeros)?;
                         sum_chunk(&mut x, y, &chunk, &mut sums);
                     }
-                    sums
+                    Ok(sums)
                 })
-                .collect();
+                .collect::<Result<_>>()?;
             for lane in lanes {
                 for (total, sums) in totals.iter_mut().zip(lane) {
                     total.add(&sums.high, 1.0);

@@ -2,10 +2,11 @@
 
 use faer::{Mat, MatRef};
 
-use super::{Decomposition, Frame, GRAM_CONDITION, Right};
+use super::fixed::{self, Fixed};
+use super::frame::{Frame, Remainder, Scaling};
+use super::{Decomposition, GRAM_CONDITION, Right};
 use crate::linalg::{self, multiply_threaded};
-use crate::summary::Factor;
-use crate::{Error, Method, Responses, Result, Route, Spectrum, Summary};
+use crate::{Error, Method, Responses, Result, Route, Spectrum, Structure, Summary};
 
 /// Every direction of the columns in use, before the rank is decided.
 struct Directions {
@@ -14,7 +15,22 @@ struct Directions {
     along: Mat<f64>,
 }
 
-pub(crate) fn decompose(summary: &Summary, method: &Method) -> Result<Decomposition<'static>> {
+/// A summary's factor with the fixed columns projected out.
+struct Projected {
+    square: Mat<f64>,
+    cross: Mat<f64>,
+    /// What is left of each column's norm.
+    norms: Vec<f64>,
+}
+
+pub(super) fn decompose(
+    summary: &Summary,
+    method: &Method,
+    structure: &Structure,
+) -> Result<Decomposition<'static>> {
+    if structure.kernel {
+        return Err(Error::Unsuitable("a kernel matrix can't be decomposed from a summary".into()));
+    }
     if summary.rows == 0 {
         return Err(Error::Empty("rows of positive weight"));
     }
@@ -25,17 +41,36 @@ pub(crate) fn decompose(summary: &Summary, method: &Method) -> Result<Decomposit
     summary.y.check_magnitude("y")?;
     let (factor, targets) = (&summary.factor, method.targets(summary.targets())?);
     let (x, y) = (summary.x.clone(), summary.y.columns(targets.clone()));
-    let factors = method.factors(&x, &y, |j| factor.covariance(j, targets.start));
+    let scaling = Scaling::new(method, structure, x.len())?;
+    let (square, cross) = (factor.square(), factor.cross().get(.., targets.clone()));
+    let (fixed, projected) = project(summary, cross, &structure.fixed)?;
+    let (square, cross, norms) = match &projected {
+        Some(left) => (left.square.as_ref(), left.cross.as_ref(), left.norms.clone()),
+        None => (square, cross, (0..x.len()).map(|j| x.norm(j)).collect()),
+    };
+    let reach = fixed.reach(&x);
+    let lost = |j: usize| norms[j].powi(2) * GRAM_CONDITION < reach[j].powi(2);
+    if factor.route == Route::Gram && (0..x.len()).any(|j| scaling.uses(&x, j) && lost(j)) {
+        return Err(Error::IllConditioned);
+    }
+    let covariance = |j: usize| match factor.route {
+        Route::Gram => cross[(j, 0)],
+        Route::Qr => square.col(j).iter().zip(cross.col(0).iter()).map(|(x, y)| x * y).sum(),
+    };
+    let rounding = fixed.rounding(&x, fixed.loadings.as_ref());
+    let remainder = Remainder { norms, rounding, response: fixed.response_norm(&y) };
+    let factors = scaling.factors(0, &x, &remainder, covariance);
     let columns: Vec<_> = (0..x.len()).filter(|&j| factors[j] > 0.0).collect();
     let (rows, centred, first_target) = (summary.rows, summary.centred, targets.start);
-    let frame = Frame { rows, centred, x, y, first_target, factors };
+    let rounding = remainder.rounding;
+    let frame =
+        Frame { rows, centred, x, y, first_target, factors, rounding, fixed, kernel: false };
+    frame.fixed.check_rows(rows, centred)?;
 
-    let cross = factor.cross().get(.., targets.clone());
     let all = match factor.route {
-        Route::Gram => from_gram(factor, cross, &frame, &columns, method.threaded)?,
+        Route::Gram => from_gram(square, cross, &frame, &columns, &reach, method.threaded)?,
         Route::Qr => {
-            let entry =
-                |i, at: usize| factor.square()[(i, columns[at])] * frame.factors[columns[at]];
+            let entry = |i, at: usize| square[(i, columns[at])] * frame.factors[columns[at]];
             let triangle = Mat::from_fn(frame.x.len(), columns.len(), entry);
             from_triangle(triangle, cross, method.threaded)?
         }
@@ -53,7 +88,9 @@ pub(crate) fn decompose(summary: &Summary, method: &Method) -> Result<Decomposit
         }
         let unexplained = match factor.route {
             _ if kept.len() == frame.dimensions() => 0.0,
-            Route::Gram => gram_residual(frame.y.squares[at], components, &kept)?,
+            Route::Gram => {
+                gram_residual(frame.y.squares[at], frame.fixed.explained(at), components, &kept)?
+            }
             Route::Qr => {
                 let dropped = (0..components.len()).filter(|i| kept.binary_search(i).is_err());
                 factor.rest[target] + dropped.map(|i| components[i].powi(2)).sum::<f64>()
@@ -65,14 +102,51 @@ pub(crate) fn decompose(summary: &Summary, method: &Method) -> Result<Decomposit
         along = Mat::from_fn(kept.len(), along.ncols(), |i, target| along[(kept[i], target)]);
     }
     let right = Right::Explicit(frame.basis(all.v.as_ref(), &columns, &kept));
+    let (smallest, largest) = spectrum.range();
+    let before = columns.iter().map(|&j| (reach[j] * frame.factors[j]).powi(2));
+    let condition = before.fold(largest, f64::max) / smallest;
+    let growth = match factor.route {
+        Route::Gram => condition.min(GRAM_CONDITION).max(condition.sqrt()),
+        Route::Qr => condition.sqrt(),
+    } + frame.fixed.growth;
     let responses = Responses { spectrum, along, outside, dimensions: frame.dimensions() };
-    Ok(Decomposition { responses, frame, right, left: None, route: factor.route })
+    Ok(Decomposition { responses, frame, right, left: None, route: factor.route, growth })
+}
+
+/// Takes the fixed `columns` out of a summary. There is nothing to copy if there are none.
+fn project(
+    summary: &Summary,
+    cross: MatRef<'_, f64>,
+    columns: &[usize],
+) -> Result<(Fixed, Option<Projected>)> {
+    if columns.is_empty() {
+        return Ok((Fixed::none(), None));
+    }
+    let (mut square, mut cross) = (summary.factor.square().to_owned(), cross.to_owned());
+    let (fixed, norms) = match summary.route() {
+        Route::Gram => {
+            let fixed = Fixed::from_gram(square.as_ref(), cross.as_ref(), columns, &summary.x)?;
+            let across = fixed.loadings.transpose();
+            linalg::add_product_threaded(square.as_mut(), across, fixed.loadings.as_ref(), -1.0);
+            linalg::add_product_threaded(cross.as_mut(), across, fixed.responses.as_ref(), -1.0);
+            (fixed, (0..square.ncols()).map(|j| square[(j, j)].max(0.0).sqrt()).collect())
+        }
+        Route::Qr => {
+            let own = Mat::from_fn(square.nrows(), columns.len(), |i, at| square[(i, columns[at])]);
+            let moments = summary.x.select(columns);
+            let (mut fixed, q) = Fixed::orthonormalise(own, columns, &moments, summary.rows);
+            fixed.loadings = fixed::remove(q.as_ref(), square.as_mut());
+            fixed.responses = fixed::remove(q.as_ref(), cross.as_mut());
+            (fixed, square.col_iter().map(|column| column.norm_l2()).collect())
+        }
+    };
+    Ok((fixed, Some(Projected { square, cross, norms })))
 }
 
 /// ‖y‖² − ‖c‖², which cancels when the fit is nearly exact. Noise estimates rest on it, so it
 /// must keep eight digits.
-fn gram_residual(total: f64, along: &[f64], kept: &[usize]) -> Result<f64> {
-    let residual = total - kept.iter().map(|&i| along[i].powi(2)).sum::<f64>();
+fn gram_residual(total: f64, by_fixed: f64, along: &[f64], kept: &[usize]) -> Result<f64> {
+    let residual = total - by_fixed - kept.iter().map(|&i| along[i].powi(2)).sum::<f64>();
     if residual >= 1e8 * f64::EPSILON * total { Ok(residual) } else { Err(Error::IllConditioned) }
 }
 
@@ -94,28 +168,30 @@ fn from_triangle(triangle: Mat<f64>, cross: MatRef<'_, f64>, threaded: bool) -> 
 ///
 /// A Gram matrix has small errors relative to each column's own size. So if only the columns'
 /// sizes make it ill-conditioned, its Cholesky factor is as good as a QR triangle, and the rows
-/// need no replay.
+/// need no replay. `reach` is that size, which counts what fixed columns have cancelled.
 fn from_gram(
-    factor: &Factor,
+    gram: MatRef<'_, f64>,
     cross: MatRef<'_, f64>,
     frame: &Frame,
     columns: &[usize],
+    reach: &[f64],
     threaded: bool,
 ) -> Result<Directions> {
     let size = columns.len();
     let scaled_gram = |by: &[f64]| {
-        let gram = factor.square();
         let entry = |i: usize, j: usize| gram[(columns[i], columns[j])] * by[i] * by[j];
         Mat::from_fn(size, size, |i, j| if i >= j { entry(i, j) } else { 0.0 })
     };
     let scaled_cross =
         |by: &[f64]| Mat::from_fn(size, cross.ncols(), |i, t| cross[(columns[i], t)] * by[i]);
-    let trusted = |values: &[f64]| {
-        let largest = values.iter().copied().fold(0.0, f64::max);
+    let trusted = |values: &[f64], sizes: &[f64]| {
+        let cancelled = if frame.fixed.rank() > 0 { sizes } else { &[] };
+        let squares = cancelled.iter().map(|size| size * size);
+        let largest = values.iter().copied().chain(squares).fold(0.0, f64::max);
         values.iter().all(|value| value * GRAM_CONDITION >= largest)
     };
     let factors: Vec<_> = columns.iter().map(|&j| frame.factors[j]).collect();
-    let to_unit: Vec<_> = columns.iter().map(|&j| frame.x.norm(j).recip()).collect();
+    let to_unit: Vec<_> = columns.iter().map(|&j| reach[j].recip()).collect();
     let norms: Vec<_> = factors.iter().zip(&to_unit).map(|(factor, unit)| factor / unit).collect();
 
     // The pivots lie between the extreme eigenvalues, so they expose most trouble cheaply.
@@ -123,12 +199,12 @@ fn from_gram(
     let cholesky = || linalg::cholesky(scaled_gram(&to_unit)).ok_or(Error::IllConditioned);
     let diagonal: Vec<_> = cholesky()?.diagonal().column_vector().iter().copied().collect();
     let pivots = |by: &[f64]| (0..size).map(|i| (diagonal[i] * by[i]).powi(2)).collect::<Vec<_>>();
-    if !trusted(&pivots(&vec![1.0; size])) {
+    if !trusted(&pivots(&vec![1.0; size]), &[1.0]) {
         return Err(Error::IllConditioned);
     }
-    if trusted(&pivots(&norms)) {
+    if trusted(&pivots(&norms), &norms) {
         let (eigenvalues, v) = linalg::eigen(scaled_gram(&factors), threaded)?;
-        if trusted(&eigenvalues) {
+        if trusted(&eigenvalues, &norms) {
             let values: Vec<_> = eigenvalues.iter().map(|d| d.sqrt()).collect();
             let mut along = multiply_threaded(v.transpose(), scaled_cross(&factors).as_ref());
             linalg::scale_rows(&mut along, &values.iter().map(|s| s.recip()).collect::<Vec<_>>());
@@ -136,7 +212,7 @@ fn from_gram(
         }
     }
     let equal_sizes = norms.iter().all(|norm| (norm / norms[0] - 1.0).abs() < 1e-6);
-    if equal_sizes || !trusted(&linalg::eigenvalues(scaled_gram(&to_unit), threaded)?) {
+    if equal_sizes || !trusted(&linalg::eigenvalues(scaled_gram(&to_unit), threaded)?, &[1.0]) {
         return Err(Error::IllConditioned);
     }
     let (lower, mut projected) = (cholesky()?, scaled_cross(&to_unit));

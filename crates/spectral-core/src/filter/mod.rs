@@ -83,10 +83,33 @@ pub fn values(filter: &dyn Filter, eigenvalues: &[f64]) -> Result<Vec<Gain>> {
     let mut order: Vec<_> = (0..eigenvalues.len()).filter(|&i| eigenvalues[i] > 0.0).collect();
     order.sort_by(|&a, &b| eigenvalues[b].total_cmp(&eigenvalues[a]));
     let largest = order.first().map_or(1.0, |&i| eigenvalues[i]);
-    let sorted = crate::spectrum::gains_at(filter, order.iter().map(|&i| eigenvalues[i]), largest)?;
+    let sorted = gains_at(filter, order.iter().map(|&i| eigenvalues[i]), largest)?;
     let mut gains = vec![Gain::NONE; eigenvalues.len()];
     order.into_iter().zip(sorted).for_each(|(i, gain)| gains[i] = gain);
     Ok(gains)
+}
+
+/// Gains at eigenvalues that come largest first.
+pub(crate) fn gains_at(
+    filter: &dyn Filter,
+    eigenvalues: impl ExactSizeIterator<Item = f64>,
+    largest: f64,
+) -> Result<Vec<Gain>> {
+    if eigenvalues.len() > 0 {
+        filter.check(largest)?;
+    }
+    let gain = |(index, eigenvalue)| {
+        let gain = filter.gain(Direction::new(eigenvalue, index, largest));
+        if gain.kept().is_finite() && gain.removed().is_finite() {
+            return Ok(gain);
+        }
+        Err(Error::setting(
+            "the filter's gain",
+            gain.kept(),
+            format!("finite at σ² = {eigenvalue}"),
+        ))
+    };
+    eigenvalues.enumerate().map(gain).collect()
 }
 
 /// One direction of a spectrum.

@@ -51,7 +51,7 @@ impl FromStr for ScheduleShape {
 
     fn from_str(text: &str) -> Result<Self> {
         let known = Self::NAMES.iter().find(|(_, name)| *name == text).map(|&(shape, _)| shape);
-        known.ok_or_else(|| crate::spec::unknown("shape", text, Self::NAMES.map(|(_, name)| name)))
+        known.ok_or_else(|| crate::error::unknown("shape", text, Self::NAMES.map(|(_, name)| name)))
     }
 }
 

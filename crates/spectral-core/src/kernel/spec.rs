@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Kernel, Metric, Polynomial, Radial};
 use crate::error::Number;
-use crate::spec::unknown;
+use crate::error::unknown;
 use crate::{Error, Result};
 
 /// The kind of kernel that a [`KernelSpec`] names.

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use table::{Entry, TABLE};
 
-use crate::error::Number;
+use crate::error::{Number, unknown};
 use crate::filter::ScheduleShape;
 use crate::filter::iteration::MOST_STEPS;
 use crate::{Error, Family, Filter, Result, Search, Spectrum};
@@ -164,20 +164,6 @@ impl Spec {
             value.parse().map_err(|_| Error::setting(name, format!("{value:?}"), "a number"))?;
         self.set(name, number)
     }
-}
-
-/// The error for a name that isn't among those `known`, with the nearest if one is close.
-pub(crate) fn unknown<'a>(
-    what: &str,
-    name: &str,
-    known: impl IntoIterator<Item = &'a str>,
-) -> Error {
-    let known: Vec<_> = known.into_iter().collect();
-    let distance = |other: &&&str| strsim::damerau_levenshtein(name, other);
-    let nearest =
-        known.iter().min_by_key(distance).filter(|other| 2 * distance(other) <= other.len());
-    let hint = nearest.map(|other| format!(" Did you mean {other}?")).unwrap_or_default();
-    Error::Spec(format!("unknown {what} {name:?}.{hint} The choices are {}", known.join(", ")))
 }
 
 impl FromStr for Spec {

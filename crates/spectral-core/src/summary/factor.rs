@@ -40,15 +40,6 @@ impl Factor {
         MatRef::from_column_major_slice(&self.cross, self.size, self.rest.len())
     }
 
-    /// The product of a column of X with a column of Y.
-    pub fn covariance(&self, feature: usize, target: usize) -> f64 {
-        let cross = &self.cross[target * self.size..][..self.size];
-        match self.route {
-            Route::Gram => cross[feature],
-            Route::Qr => linalg::dot(&self.square[feature * self.size..][..=feature], cross),
-        }
-    }
-
     pub fn absorb(&mut self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) {
         let size = self.size;
         let square = MatMut::from_column_major_slice_mut(&mut self.square, size, size);

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use faer::MatRef;
 use serde::{Deserialize, Serialize};
 
 use super::Panel;
 use crate::linalg::vectorised;
+use crate::matrix::Values;
 use crate::{Data, Error, Result};
 
 /// Some rows of a [`Data`], with their weights.
@@ -41,19 +41,22 @@ impl Moments {
         Self { weight: 0.0, origin: zeros(), offset: zeros(), squares: zeros() }
     }
 
-    /// Measures a chunk of `source`, and leaves it in `panel`, centred and multiplied by √w.
+    /// Measures a chunk of some `columns`, and leaves it in `panel`, centred and multiplied by √w.
     pub fn measure(
-        source: MatRef<'_, f64>,
+        source: &Values<'_>,
+        columns: Range<usize>,
         chunk: &Chunk,
         centre: bool,
         panel: &mut Panel,
-    ) -> Self {
-        let mut own = Self { weight: chunk.weights.iter().sum(), ..Self::empty(source.ncols()) };
-        let heaviest = chunk.rows.iter().zip(&chunk.weights).max_by(|a, b| a.1.total_cmp(b.1));
-        if let (true, Some((&row, _))) = (centre, heaviest) {
-            own.origin = source.row(row).iter().copied().collect();
+    ) -> Result<Self> {
+        let mut own = Self { weight: chunk.weights.iter().sum(), ..Self::empty(columns.len()) };
+        let heaviest = chunk.weights.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
+        if let (true, Some((position, _))) = (centre, heaviest) {
+            let out = panel.resize(chunk.rows.len(), columns.len());
+            own.origin = source.read_about(&chunk.rows, columns, position, out)?;
+        } else {
+            panel.load(source, &chunk.rows, columns.start, &own.origin)?;
         }
-        panel.load(source, &chunk.rows, &own.origin);
         vectorised(
             #[inline(always)]
             || {
@@ -80,18 +83,18 @@ impl Moments {
                 *squares = f64::MIN_POSITIVE;
             }
         }
-        own
+        Ok(own)
     }
 
     /// Leaves a chunk of some `columns` in `panel`, centred by these means and multiplied by √w.
     pub fn centre(
         &self,
-        source: MatRef<'_, f64>,
+        source: &Values<'_>,
         columns: Range<usize>,
         chunk: &Chunk,
         panel: &mut Panel,
-    ) {
-        panel.load(source.get(.., columns.clone()), &chunk.rows, &self.origin[columns.clone()]);
+    ) -> Result<()> {
+        panel.load(source, &chunk.rows, columns.start, &self.origin[columns.clone()])?;
         let offset = &self.offset[columns];
         vectorised(
             #[inline(always)]
@@ -102,6 +105,7 @@ impl Moments {
                 }
             },
         );
+        Ok(())
     }
 
     /// Takes in other rows of the same columns. Returns the one extra row that turns two sums of
@@ -132,7 +136,11 @@ impl Moments {
     }
 
     pub fn columns(&self, columns: Range<usize>) -> Self {
-        let part = |values: &[f64]| values[columns.clone()].to_vec();
+        self.select(&columns.collect::<Vec<_>>())
+    }
+
+    pub fn select(&self, columns: &[usize]) -> Self {
+        let part = |values: &[f64]| columns.iter().map(|&j| values[j]).collect();
         let (origin, offset, squares) =
             (part(&self.origin), part(&self.offset), part(&self.squares));
         Self { weight: self.weight, origin, offset, squares }

@@ -2,7 +2,8 @@
 
 use faer::{MatMut, MatRef};
 
-use crate::linalg::vectorised;
+use crate::Result;
+use crate::matrix::Values;
 
 /// Rows stored one after another, whatever the layout of their source.
 #[derive(Default)]
@@ -13,36 +14,22 @@ pub(crate) struct Panel {
 }
 
 impl Panel {
-    /// Copies the given rows of `source`, less `origin`.
-    pub fn load(&mut self, source: MatRef<'_, f64>, rows: &[usize], origin: &[f64]) {
-        (self.rows, self.width) = (rows.len(), source.ncols());
-        let width = self.width;
-        self.values.resize(self.rows * width, 0.0);
-        if width == 0 {
-            return;
-        }
-        if let Some(source) = source.try_as_row_major() {
-            return vectorised(
-                #[inline(always)]
-                || {
-                    for (out, &row) in self.values.chunks_exact_mut(width).zip(rows) {
-                        let values = source.row(row).as_slice().iter().zip(origin);
-                        out.iter_mut().zip(values).for_each(|(out, (x, origin))| *out = x - origin);
-                    }
-                },
-            );
-        }
-        // Eight columns at a time: reads run down the columns, and each write fills a cache line.
-        for (strip, origin) in origin.chunks(8).enumerate() {
-            let source = source.subcols(8 * strip, origin.len());
-            for (out, &row) in self.values.chunks_exact_mut(width).zip(rows) {
-                let values = source.row(row).iter().zip(origin);
-                out[8 * strip..]
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(out, (x, origin))| *out = x - origin);
-            }
-        }
+    /// Copies some rows of `source`, less `origin`, from the column `first` on.
+    pub fn load(
+        &mut self,
+        source: &Values<'_>,
+        rows: &[usize],
+        first: usize,
+        origin: &[f64],
+    ) -> Result<()> {
+        source.read(rows, first, origin, self.resize(rows.len(), origin.len()))
+    }
+
+    /// Makes room for so many values, and gives them to be overwritten.
+    pub fn resize(&mut self, rows: usize, width: usize) -> &mut [f64] {
+        (self.rows, self.width) = (rows, width);
+        self.values.resize(rows * width, 0.0);
+        &mut self.values
     }
 
     /// Appends a row.
@@ -56,6 +43,14 @@ impl Panel {
         for row in self.rows_mut() {
             row.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
         }
+    }
+
+    pub fn column_norms(&self) -> Vec<f64> {
+        let mut squares = vec![0.0; self.width];
+        for row in self.values.chunks_exact(self.width.max(1)) {
+            squares.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * value);
+        }
+        squares.into_iter().map(f64::sqrt).collect()
     }
 
     pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, f64> {

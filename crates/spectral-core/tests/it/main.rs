@@ -5,5 +5,7 @@ mod filters;
 mod kernels;
 mod linalg;
 mod literal;
+mod matrices;
 mod specs;
+mod structure;
 mod summaries;

@@ -50,6 +50,10 @@ struct Penalties {
     shares: Vec<f64>,
     /// The error that 1 − h may have at each penalty.
     rounding: Vec<f64>,
+    /// Whether the inside parts stand so far above rounding that a residual's outside part can be
+    /// counted even where the leverage's is too small to see. The first is about the square root
+    /// of the second, and a kernel's weakest directions leave both.
+    damped: Vec<bool>,
     /// Whether every row is known to have no outside parts.
     interpolates: bool,
     /// T/σ², and a last column of 1/σ².
@@ -192,14 +196,19 @@ impl<'a> LeaveOneOut<'a> {
         let spans = d.len() == self.decomposition.responses().dimensions();
         let interpolates = spans && precision < 1e-9;
         let floor = 8.0 * f64::EPSILON * (d.len() + 1) as f64;
-        let rounding = |&penalty: &f64| match interpolates || spans && penalty == 0.0 {
-            true => f64::INFINITY,
-            false => {
+        let rounding = |&penalty: &f64| {
+            if interpolates || spans && penalty == 0.0 {
+                f64::INFINITY
+            } else {
                 (8.0 * precision * (smallest / (smallest + penalty)).sqrt()).min(1e-3).max(floor)
             }
         };
         let rounding = penalties.iter().map(rounding).collect();
-        Ok((Penalties { shares, rounding, interpolates, leverage }, values))
+        let is_damped = |&penalty: &f64| {
+            self.decomposition.is_kernel() && !interpolates && penalty >= 1e-12 * spectrum.range().1
+        };
+        let damped = penalties.iter().map(is_damped).collect();
+        Ok((Penalties { shares, rounding, damped, interpolates, leverage }, values))
     }
 
     fn fill(&self, block: &mut Block, projection: &Projection, penalties: &Penalties) {
@@ -225,22 +234,28 @@ impl<'a> LeaveOneOut<'a> {
             penalties.leverage.as_ref(),
         );
 
-        // The leverage left outside U and the intercept. It is dropped where it is only rounding.
+        // The leverage left outside U, the intercept and the fixed columns. It is dropped where
+        // it is only rounding.
         let of_mean = f64::from(decomposition.has_intercept()) / decomposition.weight();
         let free = projection.weights().iter().zip(block.of_outside.col_as_slice(count));
-        let free: Vec<_> = free.map(|(weight, inside)| 1.0 - weight * of_mean - inside).collect();
+        let mut free: Vec<_> =
+            free.map(|(weight, inside)| 1.0 - weight * of_mean - inside).collect();
+        for column in projection.fixed_scores().col_iter() {
+            free.iter_mut().zip(column.iter()).for_each(|(free, score)| *free -= score * score);
+        }
         vectorised(
             #[inline(always)]
             || {
                 for (at, &share) in penalties.shares.iter().enumerate() {
-                    let rounding = penalties.rounding[at];
+                    let (rounding, damped) = (penalties.rounding[at], penalties.damped[at]);
                     let outs = block.of_outside.col_as_slice_mut(at).iter_mut();
                     for ((out, of_inside), &free) in
                         outs.zip(block.of_inside.col_as_slice_mut(at)).zip(&free)
                     {
                         let real = free.abs().min(free + share * *out) > rounding;
-                        let (free, share, counts) =
-                            if real { (free, share, 1.0) } else { (0.0, 1.0, 0.0) };
+                        let free = if real { free } else { 0.0 };
+                        let (share, counts) =
+                            if real || damped { (share, 1.0) } else { (1.0, 0.0) };
                         let inverse = 1.0 / (free + share * *out);
                         (*out, *of_inside) = (counts * inverse, share * inverse);
                     }
@@ -260,11 +275,10 @@ impl<'a> LeaveOneOut<'a> {
 
     /// Undoes the centring and the weighting of a block.
     fn left_out(&self, projection: &Projection, mut residuals: Mat<f64>) -> LeftOut {
-        let (weights, y) = (projection.weights().to_vec(), projection.responses());
+        let weights = projection.weights().to_vec();
         let undo: Vec<_> = weights.iter().map(|weight| weight.sqrt().recip()).collect();
         linalg::scale_rows(&mut residuals, &undo);
-        let means = self.decomposition.target_means();
-        let observed = Mat::from_fn(y.nrows(), y.ncols(), |i, t| means[t] + y[(i, t)] * undo[i]);
+        let observed = self.decomposition.observed(projection);
         LeftOut { rows: projection.rows().to_vec(), weights, observed, residuals }
     }
 }

@@ -1,0 +1,115 @@
+//! From coordinates along the spectrum to coefficients in the data's units.
+
+use faer::{Mat, MatRef};
+
+use super::{Decomposition, Frame, Right, implicit};
+use crate::linalg::{self, multiply_threaded};
+use crate::{Error, Filter, Result};
+
+impl Decomposition<'_> {
+    /// A filter's coefficients, one column a target.
+    pub fn coefficients(&self, filter: &dyn Filter) -> Result<Mat<f64>> {
+        let gains = self.spectrum().gains(filter)?;
+        let sigma = self.spectrum().singular_values();
+        let factors: Vec<_> = gains.iter().zip(sigma).map(|(gain, s)| gain.kept() / s).collect();
+        let mut coordinates = self.responses.along().to_owned();
+        linalg::scale_rows(&mut coordinates, &factors);
+        Ok(self.solve(coordinates.as_ref())?.0)
+    }
+
+    /// One target's coefficients along a path, one column a filter.
+    pub fn path<F: Filter>(&self, filters: &[F], target: usize) -> Result<Mat<f64>> {
+        let response = self.response(target)?;
+        let mut coordinates = Mat::zeros(self.spectrum().rank(), filters.len());
+        for (at, filter) in filters.iter().enumerate() {
+            let column = response.coordinates(&self.spectrum().gains(filter)?);
+            coordinates.col_as_slice_mut(at).copy_from_slice(&column);
+        }
+        self.expand_target(coordinates.as_ref(), target)
+    }
+
+    /// Coefficients and intercepts, from a column of coordinates for each target.
+    pub fn solve(&self, coordinates: MatRef<'_, f64>) -> Result<(Mat<f64>, Vec<f64>)> {
+        self.check_columns(self.features(), coordinates.ncols())?;
+        let mut coefficients = self.expand(coordinates)?;
+        self.frame.fixed.add_base(&mut coefficients, |target| target);
+        let intercepts = self.intercepts(coefficients.as_ref())?;
+        Ok((coefficients, intercepts))
+    }
+
+    /// One target's coefficients, for each column of coordinates.
+    pub fn expand_target(&self, coordinates: MatRef<'_, f64>, target: usize) -> Result<Mat<f64>> {
+        self.response(target)?;
+        let mut coefficients = self.expand(coordinates)?;
+        self.frame.fixed.add_base(&mut coefficients, |_| target);
+        Ok(coefficients)
+    }
+
+    /// Coefficients from their coordinates along the right singular vectors, column by column.
+    ///
+    /// This is linear, so it leaves out each target's own fit on any fixed columns.
+    /// [`solve`](Self::solve) and [`expand_target`](Self::expand_target) add that.
+    pub fn expand(&self, coordinates: MatRef<'_, f64>) -> Result<Mat<f64>> {
+        Error::check_length(
+            "coordinates",
+            coordinates.nrows(),
+            "directions",
+            self.spectrum().rank(),
+        )?;
+        let coefficients = match &self.right {
+            Right::Explicit(basis) => multiply_threaded(basis.as_ref(), coordinates),
+            Right::Implicit(data) => implicit::expand(self, data, coordinates)?,
+        };
+        Error::check_finite("the coefficient matrix", coefficients.as_ref())?;
+        Ok(coefficients)
+    }
+
+    /// The intercept that goes with each target's column of coefficients.
+    pub fn intercepts(&self, coefficients: MatRef<'_, f64>) -> Result<Vec<f64>> {
+        self.check_columns(coefficients.nrows(), coefficients.ncols())?;
+        let Frame { x, y, .. } = &self.frame;
+        let intercept = |target| {
+            let at = |point: &[f64]| -> f64 {
+                coefficients.col(target).iter().zip(point).map(|(beta, x)| beta * x).sum()
+            };
+            (y.origin[target] - at(&x.origin)) + (y.offset[target] - at(&x.offset))
+        };
+        Ok((0..self.targets()).map(intercept).collect())
+    }
+
+    /// V, one column a direction. The row of a constant or fixed feature is zero. It is all NaN if
+    /// a wide [`Matrix`](crate::Matrix) can no longer be read.
+    pub fn right_vectors(&self) -> Mat<f64> {
+        let undo = |&factor: &f64| if factor > 0.0 { factor.recip() } else { 0.0 };
+        let mut vectors = self.basis_or_nan();
+        linalg::scale_rows(&mut vectors, &self.frame.factors.iter().map(undo).collect::<Vec<_>>());
+        vectors
+    }
+
+    /// Lets go of the data, at the cost of forming V if it is wide. If a wide
+    /// [`Matrix`](crate::Matrix) can no longer be read, asking for coefficients is then an error.
+    pub fn into_owned(self) -> Decomposition<'static> {
+        let basis = match self.right {
+            Right::Explicit(basis) => basis,
+            Right::Implicit(_) => self.basis_or_nan(),
+        };
+        let Self { responses, frame, left, route, growth, .. } = self;
+        Decomposition { responses, frame, right: Right::Explicit(basis), left, route, growth }
+    }
+
+    /// The matrix that [`expand`](Self::expand) multiplies by. For wide data it is as large as X.
+    pub fn basis(&self) -> Result<Mat<f64>> {
+        let rank = self.spectrum().rank();
+        match &self.right {
+            Right::Explicit(basis) => Ok(basis.clone()),
+            Right::Implicit(data) => {
+                implicit::expand(self, data, Mat::identity(rank, rank).as_ref())
+            }
+        }
+    }
+
+    fn basis_or_nan(&self) -> Mat<f64> {
+        let unknown = |_| Mat::full(self.features(), self.spectrum().rank(), f64::NAN);
+        self.basis().unwrap_or_else(unknown)
+    }
+}

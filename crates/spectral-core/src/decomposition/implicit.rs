@@ -1,0 +1,101 @@
+//! Products with V = XᵀUΣ⁻¹ that go through the training rows, a tile of columns at a time.
+
+use std::ops::Range;
+
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
+
+use super::pass::{TILE, tiles};
+use super::{Decomposition, Frame};
+use crate::linalg::{self, add_product, multiply, multiply_threaded};
+use crate::summary::{Chunk, Panel};
+use crate::{Data, Result};
+
+/// Some rows, with their scores on the fixed columns.
+struct Block<'b> {
+    frame: &'b Frame,
+    data: &'b Data<'b>,
+    chunk: &'b Chunk,
+    fixed: MatRef<'b, f64>,
+}
+
+impl Block<'_> {
+    /// Leaves a tile in `panel`, centred and freed of the fixed columns.
+    fn load(&self, tile: Range<usize>, panel: &mut Panel) -> Result<()> {
+        self.frame.x.centre(self.data.values(), tile.clone(), self.chunk, panel)?;
+        if self.fixed.ncols() > 0 {
+            add_product(
+                panel.view_mut(),
+                self.fixed,
+                self.frame.fixed.loadings.get(.., tile),
+                -1.0,
+            );
+        }
+        Ok(())
+    }
+
+    /// The same, multiplied by the factors twice: once to prepare the columns, and once to return
+    /// to the data's units.
+    fn load_scaled(&self, tile: Range<usize>, panel: &mut Panel) -> Result<()> {
+        self.load(tile.clone(), panel)?;
+        let factors = &self.frame.factors[tile];
+        if factors.iter().any(|&factor| factor != 1.0) {
+            panel.scale(&factors.iter().map(|factor| factor * factor).collect::<Vec<_>>());
+        }
+        Ok(())
+    }
+}
+
+/// diag(factors) XᵀUΣ⁻¹ times `coordinates`.
+pub(super) fn expand(
+    decomposition: &Decomposition<'_>,
+    data: &Data<'_>,
+    coordinates: MatRef<'_, f64>,
+) -> Result<Mat<f64>> {
+    let Some(u) = &decomposition.left else { return Ok(Mat::new()) };
+    let sigma = decomposition.spectrum().singular_values();
+    let mut scaled = coordinates.to_owned();
+    linalg::scale_rows(&mut scaled, &sigma.iter().map(|s| s.recip()).collect::<Vec<_>>());
+    let dual = multiply_threaded(u.as_ref(), scaled.as_ref());
+    drop(scaled);
+
+    let (frame, chunk) = (&decomposition.frame, &Chunk::new(data, 0..data.len()));
+    let fixed = frame.fixed_scores(data, chunk)?;
+    let training = Block { frame, data, chunk, fixed: fixed.as_ref() };
+    let mut coefficients = Mat::zeros(decomposition.features(), coordinates.ncols());
+    let tiles = coefficients.as_mut().par_row_chunks_mut(TILE).enumerate();
+    tiles.try_for_each_init(Panel::default, |panel, (at, out)| {
+        training.load_scaled(at * TILE..at * TILE + out.nrows(), panel).map(|()| {
+            linalg::multiply_into(out, panel.view().transpose(), dual.as_ref());
+        })
+    })?;
+    frame.fixed.complete(&mut coefficients);
+    Ok(coefficients)
+}
+
+/// The scores of `new` rows, through their products with the training rows in `data`.
+pub(super) fn project(
+    decomposition: &Decomposition<'_>,
+    data: &Data<'_>,
+    new: &Data<'_>,
+    new_chunk: &Chunk,
+    new_fixed: MatRef<'_, f64>,
+) -> Result<Mat<f64>> {
+    let Some(u) = &decomposition.left else { return Ok(Mat::new()) };
+    let (frame, chunk) = (&decomposition.frame, &Chunk::new(data, 0..data.len()));
+    let fixed = frame.fixed_scores(data, chunk)?;
+    let training = Block { frame, data, chunk, fixed: fixed.as_ref() };
+    let new = Block { frame, data: new, chunk: new_chunk, fixed: new_fixed };
+    let mut products = Mat::zeros(new_chunk.rows.len(), data.len());
+    let (mut old_tile, mut new_tile) = (Panel::default(), Panel::default());
+    for tile in tiles(0..decomposition.features()) {
+        training.load_scaled(tile.clone(), &mut old_tile)?;
+        new.load(tile, &mut new_tile)?;
+        add_product(products.as_mut(), new_tile.view(), old_tile.view().transpose(), 1.0);
+    }
+    let mut scores = multiply(products.as_ref(), u.as_ref());
+    for (i, sigma) in decomposition.spectrum().singular_values().iter().enumerate() {
+        scores.col_as_slice_mut(i).iter_mut().for_each(|score| *score /= sigma);
+    }
+    Ok(scores)
+}

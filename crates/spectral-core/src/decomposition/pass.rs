@@ -1,0 +1,178 @@
+//! A pass over the columns of all the rows, which the wide and kernel bases share.
+
+use std::ops::Range;
+
+use faer::{Mat, MatRef};
+
+use super::deflation::Deflation;
+use super::fixed::{self, Fixed};
+use super::frame::{Frame, Remainder, Scaling};
+use super::{Decomposition, Right};
+use crate::linalg::{self, multiply, multiply_threaded};
+use crate::matrix::Values;
+use crate::summary::{Chunk, Moments, Panel};
+use crate::{Data, Error, Method, Responses, Result, Route, Spectrum, Structure};
+
+/// Columns prepared at a time.
+pub(super) const TILE: usize = 256;
+
+/// Some columns, a tile at a time.
+pub(super) fn tiles(columns: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    columns.clone().step_by(TILE).map(move |start| start..columns.end.min(start + TILE))
+}
+
+/// The rows, with Y already centred, weighted and freed of the fixed columns.
+pub(super) struct Pass<'a> {
+    pub data: Data<'a>,
+    pub chunk: Chunk,
+    pub method: Method,
+    pub deflation: Deflation,
+    pub scaling: Scaling,
+    kernel: bool,
+    y: Panel,
+    y_moments: Moments,
+    first_target: usize,
+    fixed: Fixed,
+    /// The fixed columns, made orthonormal.
+    q: Mat<f64>,
+}
+
+/// What a pass has learned of some columns.
+#[derive(Default)]
+pub(super) struct Columns {
+    moments: Moments,
+    factors: Vec<f64>,
+    rounding: Vec<f64>,
+    /// The loadings on the fixed columns, one column after another.
+    loadings: Vec<f64>,
+}
+
+impl Columns {
+    pub fn extend(&mut self, other: Self) {
+        self.moments.extend(other.moments);
+        self.factors.extend(other.factors);
+        self.rounding.extend(other.rounding);
+        self.loadings.extend(other.loadings);
+    }
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(data: &Data<'a>, method: &Method, structure: &Structure) -> Result<Self> {
+        let (rows, centred) = (data.len(), method.intercept);
+        if rows == 0 {
+            return Err(Error::Empty("rows of positive weight"));
+        }
+        let scaling = Scaling::new(method, structure, data.features())?;
+        let targets = method.targets(data.y().ncols())?;
+        let (chunk, mut y) = (Chunk::new(data, 0..rows), Panel::default());
+        let y_moments =
+            Moments::measure(&Values::Array(data.y()), targets.clone(), &chunk, centred, &mut y)?;
+
+        let mut own = Mat::zeros(rows, structure.fixed.len());
+        let (mut moments, mut panel) = (Moments::default(), Panel::default());
+        for run in fixed::runs(&structure.fixed) {
+            let measured = Moments::measure(data.values(), run, &chunk, centred, &mut panel)?;
+            own.as_mut().subcols_mut(moments.len(), measured.len()).copy_from(panel.view());
+            moments.extend(measured);
+        }
+        if !(moments.is_finite() && y_moments.is_finite()) {
+            data.check_finite()?;
+        }
+        let (mut fixed, q) = Fixed::orthonormalise(own, &structure.fixed, &moments, rows);
+        fixed.check_rows(rows, centred)?;
+        fixed.responses = fixed::remove(q.as_ref(), y.view_mut());
+        let deflation = Deflation::new(&chunk.weights, centred, q.as_ref());
+        let (data, method, first_target) = (data.clone(), *method, targets.start);
+        let kernel = structure.kernel;
+        Ok(Self {
+            data,
+            chunk,
+            method,
+            deflation,
+            scaling,
+            kernel,
+            y,
+            y_moments,
+            first_target,
+            fixed,
+            q,
+        })
+    }
+
+    /// Leaves some columns in `panel`, prepared.
+    pub fn prepare(&self, columns: Range<usize>, panel: &mut Panel) -> Result<Columns> {
+        self.data.check_stop()?;
+        let (values, centred) = (self.data.values(), self.method.intercept);
+        let moments = Moments::measure(values, columns.clone(), &self.chunk, centred, panel)?;
+        let loadings = fixed::remove(self.q.as_ref(), panel.view_mut());
+        let norms = if self.fixed.rank() == 0 {
+            (0..moments.len()).map(|j| moments.norm(j)).collect()
+        } else {
+            panel.column_norms()
+        };
+        let rounding = self.fixed.rounding(&moments, loadings.as_ref());
+        let left =
+            Remainder { norms, rounding, response: self.fixed.response_norm(&self.y_moments) };
+        let emphasised = self.y.view().subcols(0, usize::from(self.scaling.emphasises));
+        let products = multiply(panel.view().transpose(), emphasised);
+        let factors = if self.kernel {
+            self.scaling.multipliers[columns].to_vec()
+        } else {
+            self.scaling.factors(columns.start, &moments, &left, |j| products[(j, 0)])
+        };
+        if factors.iter().any(|&factor| factor != 1.0) {
+            panel.scale(&factors);
+        }
+        let loadings = loadings.col_iter().flat_map(|column| column.iter().copied()).collect();
+        Ok(Columns { moments, factors, rounding: left.rounding, loadings })
+    }
+
+    /// The frame, once every column has been `seen`.
+    pub fn frame(&self, seen: Columns) -> Result<Frame> {
+        let Columns { moments: x, factors, rounding, loadings } = seen;
+        if !x.is_finite() {
+            self.data.check_finite()?;
+        }
+        x.check_magnitude("X")?;
+        self.y_moments.check_magnitude("y")?;
+        let mut fixed = self.fixed.clone();
+        fixed.loadings =
+            MatRef::from_column_major_slice(&loadings, fixed.rank(), x.len()).to_owned();
+        Ok(Frame {
+            rows: self.data.len(),
+            centred: self.method.intercept,
+            kernel: self.kernel,
+            x,
+            y: self.y_moments.clone(),
+            first_target: self.first_target,
+            factors,
+            rounding,
+            fixed,
+        })
+    }
+
+    /// Projects Y on the left singular vectors `u`, which completes the decomposition.
+    pub fn finish(
+        self,
+        frame: Frame,
+        values: Vec<f64>,
+        u: Mat<f64>,
+        right: Right<'a>,
+    ) -> Result<Decomposition<'a>> {
+        let mut y = self.y;
+        y.scale(&frame.y.spreads().iter().map(|&s| f64::from(s > 0.0)).collect::<Vec<_>>());
+        let along = multiply_threaded(u.transpose(), y.view());
+        let mut outside = vec![0.0; frame.y.len()];
+        if u.ncols() < frame.dimensions() {
+            linalg::add_product_threaded(y.view_mut(), u.as_ref(), along.as_ref(), -1.0);
+            outside = y.view().col_iter().map(|left| left.squared_norm_l2()).collect();
+        }
+        let spectrum = Spectrum::new(values)?;
+        let route = if self.kernel { Route::Gram } else { self.method.route };
+        let (smallest, largest) = spectrum.range();
+        let squared = route == Route::Gram && !self.kernel;
+        let growth = frame.fixed.growth + if squared { largest / smallest } else { 1.0 };
+        let responses = Responses { spectrum, along, outside, dimensions: frame.dimensions() };
+        Ok(Decomposition { responses, frame, right, left: Some(u), route, growth })
+    }
+}

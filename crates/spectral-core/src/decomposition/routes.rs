@@ -1,0 +1,77 @@
+//! The choice of a basis, and the fall back from the Gram route to QR.
+
+use super::{Decomposition, kernel, tall, wide};
+use crate::{Data, Error, Method, Result, Route, Rows, Structure, Summary};
+
+impl Method {
+    /// Decomposes rows in memory. Wide data is borrowed, not copied.
+    pub fn decompose<'a>(&self, data: &Data<'a>) -> Result<Decomposition<'a>> {
+        self.decompose_with(data, &Structure::new())
+    }
+
+    /// The same, with columns in different roles.
+    pub fn decompose_with<'a>(
+        &self,
+        data: &Data<'a>,
+        structure: &Structure,
+    ) -> Result<Decomposition<'a>> {
+        if structure.kernel {
+            kernel::decompose(data, self, structure)
+        } else if data.len() < data.features() + usize::from(self.intercept) {
+            self.or_by_qr(|method| wide::decompose(data, method, structure))
+        } else {
+            self.decompose_tall(data, structure)
+        }
+    }
+
+    /// Decomposes any source of rows, replaying it if the Gram route turns out to be unsafe.
+    pub fn decompose_rows<'a>(&self, rows: &'a dyn Rows) -> Result<Decomposition<'a>> {
+        self.decompose_rows_with(rows, &Structure::new())
+    }
+
+    /// The same, with columns in different roles.
+    pub fn decompose_rows_with<'a>(
+        &self,
+        rows: &'a dyn Rows,
+        structure: &Structure,
+    ) -> Result<Decomposition<'a>> {
+        match rows.in_memory() {
+            Some(data) => self.decompose_with(&data, structure),
+            None => self.decompose_tall(rows, structure),
+        }
+    }
+
+    /// Decomposes a summary, which has already fixed the route and the centring.
+    ///
+    /// # Errors
+    /// [`Error::IllConditioned`] if it is a Gram summary of data that needs QR.
+    pub fn decompose_summary(&self, summary: &Summary) -> Result<Decomposition<'static>> {
+        self.decompose_summary_with(summary, &Structure::new())
+    }
+
+    /// The same, with columns in different roles. One summary serves any fixed columns and any
+    /// column weights, but not a kernel.
+    pub fn decompose_summary_with(
+        &self,
+        summary: &Summary,
+        structure: &Structure,
+    ) -> Result<Decomposition<'static>> {
+        tall::decompose(summary, self, structure)
+    }
+
+    fn decompose_tall(
+        &self,
+        rows: &dyn Rows,
+        structure: &Structure,
+    ) -> Result<Decomposition<'static>> {
+        self.or_by_qr(|method| method.decompose_summary_with(&method.summarise(rows)?, structure))
+    }
+
+    /// Runs `work` with this method, and again by QR if the Gram route was unsafe.
+    fn or_by_qr<T>(&self, mut work: impl FnMut(&Self) -> Result<T>) -> Result<T> {
+        match work(self) {
+            Err(Error::IllConditioned) if self.route == Route::Gram => work(&self.route(Route::Qr)),
+            result => result,
+        }
+    }
+}
