@@ -1,4 +1,4 @@
-"""What is compared with what."""
+"""What is compared with what. To add a comparison, yield a `Case` from one of these functions."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from sklearn.linear_model import RidgeCV
+from sklearn.model_selection import KFold
 
 import specreg
 
@@ -17,7 +18,11 @@ ARRAYS = "X.npy --y y.npy"
 
 @dataclass
 class Case:
-    """Two ways to one answer, which must agree to a relative `tolerance` if there is one."""
+    """Two ways to one answer, which must agree to a relative `tolerance` if there is one.
+
+    `prepare` writes the data, and neighbours that share it share the files. `operations` counts
+    the arithmetic that the answer needs, if that is known.
+    """
 
     group: str
     label: str
@@ -25,46 +30,90 @@ class Case:
     ours: Callable[[], Run]
     peer: Callable[[], Run]
     tolerance: float | None = 1e-6
+    operations: float | None = None
+
+
+def _ridge_operations(rows: int, columns: int, targets: int, penalties: int) -> float:
+    """The products of ridge by leave-one-out, through the cheapest factorisation."""
+    # Making a matrix tridiagonal, solving that and transforming back take 4/3, 4/3 and 2 cubes.
+    eigen = 14 / 3
+    by_rows = min(eigen, 2 / 3 * penalties) * rows**3 + rows**2 * columns
+    by_rows += 2 * rows * targets * (columns + rows * penalties)
+    by_columns = eigen * columns**3 + 3 * rows * columns**2
+    by_columns += 2 * columns * targets * (2 * columns + rows * (penalties + 1))
+    return min(by_rows, by_columns)
+
+
+def _ridge(
+    kind: Callable[..., None], shape: tuple[int, ...], counts: tuple[int, ...], repeats: int = 1
+) -> Iterator[Case]:
+    """RidgeCV on both sides. A third size is the number of targets, each with its own penalty."""
+    data, (rows, columns, targets) = partial(kind, *shape), (*shape, 1)[:3]
+    for count in counts:
+        ours, peer = (
+            partial(sides.ridge_cv, side, count, repeats, alpha_per_target=targets > 1)
+            for side in (specreg.RidgeCV, RidgeCV)
+        )
+        label = f"{kind.__name__} {rows:,}×{columns:,}, {count} penalties"
+        label += f", {targets:,} targets" if targets > 1 else ""
+        # In float32 the peer's own errors change which penalty some targets get.
+        tolerance = 0.05 if kind is problems.delays else 1e-6
+        # A long path for many targets is compressed, and so needs fewer than the full count.
+        needed = _ridge_operations(rows, columns, targets, count)
+        operations = None if targets > 1 and count > 3 else needed
+        yield Case("ridge", label, data, ours, peer, tolerance, operations)
+
+
+def _ridges() -> Iterator[Case]:
+    yield from _ridge(problems.spectra, (10_000, 1_000), (3, 20))
+    yield from _ridge(problems.spectra, (1_000, 2_000), (3, 20))
+    yield from _ridge(problems.square, (2_000, 2_000), (3, 20))
+    yield from _ridge(problems.indicators, (100_000, 200), (3, 20))
+    yield from _ridge(problems.markers, (2_000, 20_000), (3, 20))
+    yield from _ridge(problems.delays, (3_000, 2_000, 2_000), (3, 20))
+    yield from _ridge(problems.correlated, (100_000, 200), (50,))
+    yield from _ridge(problems.correlated, (20_000, 1_000), (3, 50))
+    yield from _ridge(problems.correlated, (1_000, 20_000), (50,))
+    yield from _ridge(problems.correlated, (1_000, 50), (3,), repeats=100)
+    yield from _ridge(problems.correlated, (50, 5), (3,), repeats=500)
+    (many,) = _ridge(problems.correlated, (3_000, 1_000, 2_000), (50,))
+    yield many
+    options: dict[str, Any] = {"cv": 5, "scoring": "neg_mean_squared_error"}
+    ours = partial(sides.ridge_cv, specreg.RidgeCV, 50, alpha_per_target=True, **options)
+    peer = partial(sides.himalaya_ridge_cv, 50, 5)
+    yield Case("ridge", f"{many.label}, 5 folds, against himalaya", many.prepare, ours, peer)
+
+
+def _default() -> Iterator[Case]:
+    ours, peer = (
+        partial(sides.fit, specreg.SpectralRegressor()),
+        partial(sides.ridge_cv, RidgeCV, 20),
+    )
+    for kind, rows, columns in (problems.spectra, 10_000, 1_000), (problems.markers, 2_000, 20_000):
+        label, data = f"{kind.__name__} {rows:,}×{columns:,}", partial(kind, rows, columns)
+        yield Case("default", label, data, ours, peer, None)
+
+
+def _components() -> Iterator[Case]:
+    def ours(family: str) -> Callable[[], Run]:
+        model = specreg.SpectralRegressor(family, grid=range(1, 31), scale=False, cv=KFold(10))
+        return partial(sides.fit, model)
+
+    # Each shape gets the quicker of ikpls's two algorithms.
+    for rows, columns, algorithm in (500, 2_000, 1), (20_000, 500, 2):
+        data, peer = partial(problems.spectra, rows, columns), partial(sides.ikpls_folds, algorithm)
+        yield Case("components", f"pls, spectra {rows:,}×{columns:,}", data, ours("pls"), peer)
+    data = partial(problems.correlated, 500, 2_000)
+    yield Case("components", "pcr, correlated 500×2,000", data, ours("pcr"), sides.pcr_search)
 
 
 def _command() -> Iterator[Case]:
-    peer = partial(sides.ridge_cv, RidgeCV, 50)
+    data, peer = partial(problems.correlated, 100_000, 200), partial(sides.ridge_cv, RidgeCV, 50)
     ridge = partial(fit_command, f"{ARRAYS} --filter ridge --no-scale --grid 1e-2:1e5:50")
-    for rows, columns in (100_000, 200), (20_000, 1_000):
-        data = partial(problems.correlated, rows, columns)
-        yield Case("command", f"{rows:,}×{columns:,}, ridge", data, ridge, peer)
-    data, auto = partial(problems.correlated, 100_000, 200), partial(fit_command, ARRAYS)
-    yield Case("command", "100,000×200, the default", data, auto, peer, None)
-    data = partial(problems.correlated, 500, 2_000)
-    for family in "pcr", "pls":
-        # A grid of 300 points in the logarithm rounds to every whole number up to 30.
-        flags = f"--filter {family} --no-scale --no-shuffle --grid 1:30:300"
-        ours, search = partial(fit_command, f"{ARRAYS} {flags}"), partial(sides.grid_search, family)
-        yield Case("tuning", f"500×2,000, {family}", data, ours, search)
-
-
-def _python() -> Iterator[Case]:
-    def case(label: str, shape: tuple[int, ...], count: int, **options: Any) -> Case:
-        ours, peer = (
-            partial(sides.ridge_cv, kind, count, **options) for kind in (specreg.RidgeCV, RidgeCV)
-        )
-        label = f"{shape[0]:,}×{shape[1]:,}, {count} penalties{label}"
-        return Case("python", label, partial(problems.correlated, *shape), ours, peer)
-
-    yield case("", (100_000, 200), 50)
-    yield case("", (20_000, 1_000), 50)
-    yield case("", (20_000, 1_000), 3)
-    yield case("", (1_000, 20_000), 50)
-    yield case(", 2,000 targets", (3_000, 1_000, 2_000), 50, alpha_per_target=True)
-    options: dict[str, Any] = {"cv": 5, "scoring": "neg_mean_squared_error"}
-    folds = case(", 2,000 targets, 5 folds, against himalaya", (3_000, 1_000, 2_000), 50)
-    folds.ours = partial(sides.ridge_cv, specreg.RidgeCV, 50, alpha_per_target=True, **options)
-    folds.peer = partial(sides.himalaya_ridge_cv, 50, 5)
-    yield folds
-    yield case("", (2_000, 2_000), 3)
-    yield case(", σ² falling as 1/i³", (20_000, 1_000, 1, 3), 3)
-    yield case("", (1_000, 50), 3, repeats=100)
-    yield case("", (50, 5), 3, repeats=500)
+    yield Case("command", "100,000×200, ridge", data, ridge, peer)
+    yield Case(
+        "command", "100,000×200, the default", data, partial(fit_command, ARRAYS), peer, None
+    )
 
 
 def _simulation() -> Iterator[Case]:
@@ -97,4 +146,4 @@ def _scale() -> Iterator[Case]:
     yield Case("csv", "200 MB, read and fitted", data, ours, peer)
 
 
-CASES = [*_command(), *_python(), *_simulation(), *_scale()]
+CASES = [*_ridges(), *_default(), *_components(), *_command(), *_simulation(), *_scale()]

@@ -44,6 +44,12 @@ def call(work: Callable[[], np.ndarray], repeats: int = 1) -> Run:
     return Run((time.perf_counter() - start) / repeats, _memory("VmHWM") - before, answer)
 
 
+def product_rate(size: int = 2_000) -> float:
+    """The operations a second of NumPy's best product of float64 matrices, on all cores."""
+    a, b, out = np.random.default_rng(0).standard_normal((3, size, size))
+    return 2 * size**3 / min(call(lambda: np.matmul(a, b, out=out)).seconds for _ in range(10))
+
+
 def _launch(program: str, words: str, **variables: str) -> tuple[float, float, str]:
     path = Path(os.environ["SPECREG_PROGRAMS"]) / program
     command = [sys.executable, "-S", "-c", LAUNCHER, str(path), *words.split()]

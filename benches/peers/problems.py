@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy.fft
 import scipy.io
+import scipy.signal
 import scipy.sparse
 
 BLOCK = 50_000
@@ -26,6 +27,52 @@ def correlated(rows: int, columns: int, targets: int = 1, decay: float = 1) -> N
     x.flush()
     np.save("y.npy", y[:, 0] if targets == 1 else y)
     np.save("beta.npy", beta[:, 0])
+
+
+def _save(x: np.ndarray, targets: int = 1, dtype: type = np.float64) -> None:
+    """Writes a design, with responses whose noise is as large as their signal."""
+    rng = np.random.default_rng(1)
+    signal = x @ rng.standard_normal((x.shape[1], targets))
+    y = signal + signal.std(axis=0) * rng.standard_normal(signal.shape)
+    np.save("X.npy", x.astype(dtype))
+    np.save("y.npy", (y[:, 0] if targets == 1 else y).astype(dtype))
+
+
+def spectra(rows: int, columns: int) -> None:
+    """Mixtures of overlapping peaks, with a little detector noise: σ² spans about 10⁹."""
+    rng = np.random.default_rng(0)
+    places = np.linspace(0, columns, columns // 10)
+    peaks = np.exp(-(((np.arange(columns) - places[:, None]) / 20) ** 2))
+    x = rng.uniform(0, 1, (rows, len(peaks))) @ peaks
+    _save(x + rng.normal(0, 1e-4, x.shape))
+
+
+def square(rows: int, columns: int) -> None:
+    """Independent columns, which are ill-conditioned only because there are so many."""
+    _save(np.random.default_rng(0).normal(size=(rows, columns)))
+
+
+def indicators(rows: int, columns: int) -> None:
+    """Numbers beside categories that keep all of their ten levels, and so are dependent."""
+    rng = np.random.default_rng(0)
+    levels = rng.integers(10, size=(rows, columns // 20, 1))
+    categories = (levels == np.arange(10)).reshape(rows, -1)
+    _save(np.hstack([categories, rng.normal(size=(rows, columns - categories.shape[1]))]))
+
+
+def markers(rows: int, columns: int) -> None:
+    """Counts of an allele, from 0 to 2."""
+    rng = np.random.default_rng(0)
+    frequencies = rng.beta(2, 4, columns)
+    _save(sum(rng.random((rows, columns), np.float32) < frequencies for _ in range(2)) * 1.0)
+
+
+def delays(rows: int, columns: int, targets: int) -> None:
+    """Four delays of slow, correlated features, in float32, as encoding models of the brain use."""
+    rng, features = np.random.default_rng(0), columns // 4
+    slow = scipy.signal.lfilter([1], [1, -0.8], rng.normal(size=(rows + 3, features)), axis=0)
+    stimulus = scipy.fft.idct(slow / np.arange(1, features + 1), norm="ortho") * features**0.5
+    _save(np.hstack([stimulus[3 - lag :][:rows] for lag in range(4)]), targets, np.float32)
 
 
 def table(rows: int, columns: int) -> None:

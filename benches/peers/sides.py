@@ -1,13 +1,15 @@
 """The Python side of each comparison. Inputs are loaded before the clock starts."""
 
+import contextlib
 from typing import Any
 
 import himalaya.ridge
 import himalaya.scoring
+import ikpls.fast_cross_validation.numpy
+import ikpls.numpy
 import numpy as np
 import pandas as pd
 import scipy.io
-from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold
@@ -17,14 +19,39 @@ from .measure import Run, call
 
 
 def penalties(count: int) -> np.ndarray:
-    """The grid of every comparison."""
-    return np.geomspace(1e-2, 1e5, count)
+    """Three are scikit-learn's default, and more span seven decades."""
+    return np.geomspace(0.1, 10, 3) if count == 3 else np.geomspace(1e-2, 1e5, count)
+
+
+def fit(model: Any, repeats: int = 1) -> Run:
+    """Any estimator that has `coef_`."""
+    x, y = np.load("X.npy"), np.load("y.npy")
+    return call(lambda: model.fit(x, y).coef_, repeats)
 
 
 def ridge_cv(kind: Any, count: int, repeats: int = 1, **options: Any) -> Run:
     """A class with the interface of scikit-learn's RidgeCV."""
+    return fit(kind(penalties(count), **options), repeats)
+
+
+def ikpls_folds(algorithm: int) -> Run:
+    """One to 30 components by ten contiguous folds, then all rows, on unscaled columns."""
     x, y = np.load("X.npy"), np.load("y.npy")
-    return call(lambda: kind(penalties(count), **options).fit(x, y).coef_, repeats)
+    settings = {"algorithm": algorithm, "scale_X": False, "scale_Y": False}
+
+    def squares(observed: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        return np.square(predicted - observed).sum(axis=(1, 2))
+
+    def work() -> np.ndarray:
+        folds, model = np.arange(len(y)) * 10 // len(y), ikpls.numpy.PLS(**settings)
+        search = ikpls.fast_cross_validation.numpy.PLS(**settings)
+        errors = search.cross_validate(x, y, 30, folds, squares, n_jobs=1, verbose=0)
+        model.fit(x, y, 30)
+        return model.B[np.argmin(sum(errors.values()))]
+
+    # It prints a line even when it is told not to.
+    with contextlib.redirect_stdout(None):
+        return call(work)
 
 
 def himalaya_ridge_cv(count: int, folds: int) -> Run:
@@ -38,21 +65,16 @@ def himalaya_ridge_cv(count: int, folds: int) -> Run:
     return call(lambda: model.fit(x, y).coef_.T)
 
 
-def grid_search(family: str) -> Run:
+def pcr_search() -> Run:
     """One to 30 components by ten contiguous folds, on columns that aren't scaled."""
-    pcr = make_pipeline(PCA(random_state=0), LinearRegression()), "pca__n_components"
-    model, name = pcr if family == "pcr" else (PLSRegression(scale=False), "n_components")
-    grid = {name: range(1, 31)}
+    model = make_pipeline(PCA(random_state=0), LinearRegression())
+    grid = {"pca__n_components": range(1, 31)}
     search = GridSearchCV(model, grid, scoring="neg_mean_squared_error", cv=KFold(10))
     x, y = np.load("X.npy"), np.load("y.npy")
     run = call(lambda: search.fit(x, y).best_score_)
-    best = search.best_estimator_
-    if family == "pls":
-        run.answer = best.coef_
-    else:
-        # At this size PCA is randomised by default, so the answer comes from an exact refit.
-        best.set_params(pca__svd_solver="full").fit(x, y)
-        run.answer = best[1].coef_ @ best[0].components_
+    # At this size PCA is randomised by default, so the answer comes from an exact refit.
+    best = search.best_estimator_.set_params(pca__svd_solver="full").fit(x, y)
+    run.answer = best[1].coef_ @ best[0].components_
     return run
 
 
