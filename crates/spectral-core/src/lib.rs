@@ -27,6 +27,8 @@ pub mod kernel;
 pub mod linalg;
 mod matrix;
 mod method;
+#[doc(hidden)]
+pub mod moments;
 mod route;
 mod rows;
 mod spec;
@@ -34,7 +36,7 @@ mod spectrum;
 mod structure;
 mod summary;
 
-pub use decomposition::{Decomposition, HeldOut, Projection};
+pub use decomposition::{Decomposition, HeldOut, Projection, UnseenRow};
 pub use error::{Error, Result};
 pub use faer::{self, Mat, MatMut, MatRef};
 pub use family::{Family, Search};

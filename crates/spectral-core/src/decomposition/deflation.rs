@@ -58,7 +58,7 @@ impl Deflation {
 }
 
 /// Multiplies `matrix` by I − vvᵀ.
-fn reflect(normal: &[f64], matrix: MatMut<'_, f64>) {
+pub(super) fn reflect(normal: &[f64], matrix: MatMut<'_, f64>) {
     let along = multiply(column(normal).transpose(), matrix.as_ref());
     add_product(matrix, column(normal), along.as_ref(), -1.0);
 }

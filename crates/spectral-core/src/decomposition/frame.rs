@@ -40,6 +40,11 @@ impl Frame {
         self.rounding[j] * self.factors[j]
     }
 
+    /// The norm of a prepared column, before any fixed columns are projected out.
+    pub fn prepared_norm(&self, j: usize) -> f64 {
+        self.x.norm(j) * self.factors[j]
+    }
+
     /// The directions that stand above rounding, given V with a row for each of `columns`.
     pub fn significant(&self, values: &[f64], v: MatRef<'_, f64>, columns: &[usize]) -> Vec<usize> {
         let noise: Vec<_> = columns.iter().map(|&j| self.noise(j)).collect();

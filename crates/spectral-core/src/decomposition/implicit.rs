@@ -81,16 +81,26 @@ pub(super) fn project(
     new_chunk: &Chunk,
     new_fixed: MatRef<'_, f64>,
 ) -> Result<Mat<f64>> {
+    let new = Block { frame: &decomposition.frame, data: new, chunk: new_chunk, fixed: new_fixed };
+    times_basis(decomposition, data, new_chunk.rows.len(), |tile, panel| new.load(tile, panel))
+}
+
+/// A matrix of so many `rows` times diag(factors) V. `load` leaves a tile of it in a panel.
+pub(super) fn times_basis(
+    decomposition: &Decomposition<'_>,
+    data: &Data<'_>,
+    rows: usize,
+    load: impl Fn(Range<usize>, &mut Panel) -> Result<()>,
+) -> Result<Mat<f64>> {
     let Some(u) = &decomposition.left else { return Ok(Mat::new()) };
     let (frame, chunk) = (&decomposition.frame, &Chunk::new(data, 0..data.len()));
     let fixed = frame.fixed_scores(data, chunk)?;
     let training = Block { frame, data, chunk, fixed: fixed.as_ref() };
-    let new = Block { frame, data: new, chunk: new_chunk, fixed: new_fixed };
-    let mut products = Mat::zeros(new_chunk.rows.len(), data.len());
+    let mut products = Mat::zeros(rows, data.len());
     let (mut old_tile, mut new_tile) = (Panel::default(), Panel::default());
     for tile in tiles(0..decomposition.features()) {
         training.load_scaled(tile.clone(), &mut old_tile)?;
-        new.load(tile, &mut new_tile)?;
+        load(tile, &mut new_tile)?;
         add_product(products.as_mut(), new_tile.view(), old_tile.view().transpose(), 1.0);
     }
     let mut scores = multiply(products.as_ref(), u.as_ref());

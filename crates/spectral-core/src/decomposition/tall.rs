@@ -4,7 +4,7 @@ use faer::{Mat, MatRef};
 
 use super::fixed::{self, Fixed};
 use super::frame::{Frame, Remainder, Scaling};
-use super::{Decomposition, GRAM_CONDITION, Right};
+use super::{Decomposition, GRAM_CONDITION, Right, graded};
 use crate::linalg::{self, multiply_threaded};
 use crate::{Error, Method, Responses, Result, Route, Spectrum, Structure, Summary};
 
@@ -13,6 +13,8 @@ struct Directions {
     values: Vec<f64>,
     v: Mat<f64>,
     along: Mat<f64>,
+    /// Whether errors are relative to each column's size, and the rank has been decided.
+    graded: bool,
 }
 
 /// A summary's factor with the fixed columns projected out.
@@ -72,10 +74,14 @@ pub(super) fn decompose(
         Route::Qr => {
             let entry = |i, at: usize| square[(i, columns[at])] * frame.factors[columns[at]];
             let triangle = Mat::from_fn(frame.x.len(), columns.len(), entry);
-            from_triangle(triangle, cross, method.threaded)?
+            from_triangle(triangle, cross, &frame, &columns, method.threaded)?
         }
     };
-    let kept = frame.significant(&all.values, all.v.as_ref(), &columns);
+    let kept = if all.graded {
+        (0..all.values.len()).collect()
+    } else {
+        frame.significant(&all.values, all.v.as_ref(), &columns)
+    };
     let spectrum = Spectrum::new(kept.iter().map(|&i| all.values[i]).collect())?;
     let mut along = all.along;
     let mut outside = Vec::with_capacity(targets.len());
@@ -102,9 +108,13 @@ pub(super) fn decompose(
         along = Mat::from_fn(kept.len(), along.ncols(), |i, target| along[(kept[i], target)]);
     }
     let right = Right::Explicit(frame.basis(all.v.as_ref(), &columns, &kept));
-    let (smallest, largest) = spectrum.range();
-    let before = columns.iter().map(|&j| (reach[j] * frame.factors[j]).powi(2));
-    let condition = before.fold(largest, f64::max) / smallest;
+    let sizes: Vec<_> = columns.iter().map(|&j| reach[j] * frame.factors[j]).collect();
+    let condition = if all.graded {
+        graded::condition(all.v.as_ref(), &all.values, &sizes).powi(2)
+    } else {
+        let (smallest, largest) = spectrum.range();
+        sizes.iter().map(|size| size * size).fold(largest, f64::max) / smallest
+    };
     let growth = match factor.route {
         Route::Gram => condition.min(GRAM_CONDITION).max(condition.sqrt()),
         Route::Qr => condition.sqrt(),
@@ -152,16 +162,28 @@ fn gram_residual(total: f64, by_fixed: f64, along: &[f64], kept: &[usize]) -> Re
 
 /// The SVD of a QR triangle. If columns were left out it is taller than wide, and `along` has
 /// extra rows for the part of Y that no column reaches.
-fn from_triangle(triangle: Mat<f64>, cross: MatRef<'_, f64>, threaded: bool) -> Result<Directions> {
-    let spare = triangle.nrows() > triangle.ncols();
-    let svd = linalg::svd(triangle, threaded)?;
+fn from_triangle(
+    triangle: Mat<f64>,
+    cross: MatRef<'_, f64>,
+    frame: &Frame,
+    columns: &[usize],
+    threaded: bool,
+) -> Result<Directions> {
+    let copy = graded::has_unlike_columns(frame, columns).then(|| triangle.clone());
+    let mut svd = linalg::svd(triangle, threaded)?;
+    let copy = copy.filter(|_| graded::is_spread(&svd.values));
+    let graded = copy.is_some();
+    if let Some(triangle) = copy {
+        svd = graded::svd(triangle, frame, columns, threaded)?;
+    }
+    let spare = svd.u.nrows() > svd.u.ncols();
     let mut along = multiply_threaded(svd.u.transpose(), cross);
     if spare {
         let mut left = cross.to_owned();
         linalg::add_product_threaded(left.as_mut(), svd.u.as_ref(), along.as_ref(), -1.0);
         along.resize_with(along.nrows() + 1, along.ncols(), |_, target| left.col(target).norm_l2());
     }
-    Ok(Directions { values: svd.values, v: svd.v, along })
+    Ok(Directions { values: svd.values, v: svd.v, along, graded })
 }
 
 /// The eigenvectors of the prepared Gram matrix if it is well conditioned.
@@ -208,7 +230,7 @@ fn from_gram(
             let values: Vec<_> = eigenvalues.iter().map(|d| d.sqrt()).collect();
             let mut along = multiply_threaded(v.transpose(), scaled_cross(&factors).as_ref());
             linalg::scale_rows(&mut along, &values.iter().map(|s| s.recip()).collect::<Vec<_>>());
-            return Ok(Directions { values, v, along });
+            return Ok(Directions { values, v, along, graded: false });
         }
     }
     let equal_sizes = norms.iter().all(|norm| (norm / norms[0] - 1.0).abs() < 1e-6);
@@ -218,5 +240,5 @@ fn from_gram(
     let (lower, mut projected) = (cholesky()?, scaled_cross(&to_unit));
     linalg::solve_lower(lower.as_ref(), projected.as_mut());
     let triangle = Mat::from_fn(size, size, |i, j| lower[(j, i)] * norms[j]);
-    from_triangle(triangle, projected.as_ref(), threaded)
+    from_triangle(triangle, projected.as_ref(), frame, columns, threaded)
 }

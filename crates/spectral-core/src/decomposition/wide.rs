@@ -6,7 +6,7 @@ use faer::Mat;
 
 use super::frame::Frame;
 use super::pass::{Columns, Pass, TILE, tiles};
-use super::{Decomposition, GRAM_CONDITION, Right};
+use super::{Decomposition, GRAM_CONDITION, Right, graded};
 use crate::linalg::{self, Svd};
 use crate::matrix::Values;
 use crate::summary::{Panel, householder};
@@ -95,14 +95,31 @@ fn by_qr(pass: Pass<'_>) -> Result<Decomposition<'_>> {
     let mut triangle = Mat::zeros(rows, rows);
     let taus = householder::absorb(triangle.as_mut(), panel.view_mut().transpose_mut());
     let mut svd = svd_of_triangle(&pass, triangle)?;
+    let columns: Vec<_> = (0..features).collect();
+    if graded::is_spread(&svd.values) && graded::has_unlike_columns(&frame, &columns) {
+        drop((panel, svd));
+        return by_pivoted_qr(pass, frame, &columns);
+    }
     let mut v = Mat::zeros(features, svd.values.len());
     householder::apply(panel.view().transpose(), &taus, svd.u.as_mut(), v.as_mut(), true);
     drop(panel);
-    let columns: Vec<_> = (0..features).collect();
     let kept = frame.significant(&svd.values, v.as_ref(), &columns);
     let right = Right::Explicit(frame.basis(v.as_ref(), &columns, &kept));
     let u = pass.deflation.restore(svd.v.as_ref(), &kept);
     pass.finish(frame, kept.iter().map(|&i| svd.values[i]).collect(), u, right)
+}
+
+/// QR of Xᵀ has errors relative to each row, so columns of very different sizes need QR of X.
+fn by_pivoted_qr<'a>(pass: Pass<'a>, frame: Frame, columns: &[usize]) -> Result<Decomposition<'a>> {
+    let mut panel = Panel::default();
+    pass.prepare(0..columns.len(), &mut panel)?;
+    let reduced = pass.deflation.shrink(panel.view_mut()).to_owned();
+    drop(panel);
+    let Svd { u, values, v } = graded::svd(reduced, &frame, columns, pass.method.threaded)?;
+    let all: Vec<_> = (0..values.len()).collect();
+    let right = Right::Explicit(frame.basis(v.as_ref(), columns, &all));
+    let u = pass.deflation.restore(u.as_ref(), &all);
+    pass.finish(frame, values, u, right)
 }
 
 /// QR that keeps the triangle alone, for an X that memory can't hold. It tells a null direction,
@@ -119,8 +136,10 @@ fn by_qr_of_tiles(pass: Pass<'_>) -> Result<Decomposition<'_>> {
     let Svd { mut values, v: u, .. } = svd_of_triangle(&pass, triangle)?;
     let largest = values.first().copied().unwrap_or_default();
     let floor = (frame.tolerance() * largest).max(inherited(&frame).sqrt());
+    let columns: Vec<_> = (0..features).collect();
+    let graded = graded::is_spread(&values) && graded::has_unlike_columns(&frame, &columns);
     values.retain(|&value| value > floor);
-    if values.iter().any(|value| value * IMPLICIT_CONDITION < largest) {
+    if graded || values.iter().any(|value| value * IMPLICIT_CONDITION < largest) {
         return Err(Error::Unsuitable(
             "the rows are too nearly dependent, or the columns too different in size, to be fitted \
              without holding X in memory; scale the columns, or allow more memory"

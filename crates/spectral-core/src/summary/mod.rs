@@ -8,7 +8,7 @@ mod panel;
 use std::ops::Range;
 
 pub(crate) use factor::Factor;
-pub(crate) use moments::{Chunk, Moments};
+pub(crate) use moments::{Chunk, Moments, centre_rows, heaviest};
 pub(crate) use panel::{Panel, panel_rows};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 

@@ -50,39 +50,17 @@ impl Moments {
         panel: &mut Panel,
     ) -> Result<Self> {
         let mut own = Self { weight: chunk.weights.iter().sum(), ..Self::empty(columns.len()) };
-        let heaviest = chunk.weights.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1));
-        if let (true, Some((position, _))) = (centre, heaviest) {
+        if let Some(position) = heaviest(&chunk.weights).filter(|_| centre) {
             let out = panel.resize(chunk.rows.len(), columns.len());
             own.origin = source.read_about(&chunk.rows, columns, position, out)?;
         } else {
             panel.load(source, &chunk.rows, columns.start, &own.origin)?;
         }
+        let (values, total) = (panel.values_mut(), centre.then_some(own.weight));
         vectorised(
             #[inline(always)]
-            || {
-                if centre {
-                    for (row, weight) in panel.rows_mut().zip(&chunk.weights) {
-                        let share = weight / own.weight;
-                        own.offset.iter_mut().zip(&*row).for_each(|(mean, x)| *mean += share * x);
-                    }
-                }
-                for (row, weight) in panel.rows_mut().zip(&chunk.weights) {
-                    let root = weight.sqrt();
-                    for ((x, mean), squares) in
-                        row.iter_mut().zip(&own.offset).zip(&mut own.squares)
-                    {
-                        *x = (*x - mean) * root;
-                        *squares += *x * *x;
-                    }
-                }
-            },
+            || centre_rows(values, &chunk.weights, total, &mut own.offset, &mut own.squares),
         );
-        for (j, squares) in own.squares.iter_mut().enumerate() {
-            // Squares that underflow must not pass for a constant column.
-            if *squares == 0.0 && panel.view().col(j).iter().any(|&x| x != 0.0) {
-                *squares = f64::MIN_POSITIVE;
-            }
-        }
         Ok(own)
     }
 
@@ -193,6 +171,44 @@ impl Moments {
         match self.squares.iter().position(|squares| !fits(squares)) {
             None => Ok(()),
             Some(column) => Err(Error::Magnitude { what, column }),
+        }
+    }
+}
+
+/// The position of the largest weight.
+pub(crate) fn heaviest(weights: &[f64]) -> Option<usize> {
+    weights.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1)).map(|(position, _)| position)
+}
+
+/// Centres rows that lie one after another, and multiplies them by √w. Each column's mean and sum of
+/// squares are left in `means` and `squares`, which start at zero. `total` is the sum of the
+/// weights, or `None` for no centring.
+#[inline(always)]
+pub(crate) fn centre_rows(
+    values: &mut [f64],
+    weights: &[f64],
+    total: Option<f64>,
+    means: &mut [f64],
+    squares: &mut [f64],
+) {
+    let width = means.len().max(1);
+    if let Some(total) = total {
+        for (row, weight) in values.chunks_exact(width).zip(weights) {
+            let share = weight / total;
+            means.iter_mut().zip(row).for_each(|(mean, x)| *mean += share * x);
+        }
+    }
+    for (row, weight) in values.chunks_exact_mut(width).zip(weights) {
+        let root = weight.sqrt();
+        for ((x, mean), squares) in row.iter_mut().zip(&*means).zip(&mut *squares) {
+            *x = (*x - mean) * root;
+            *squares += *x * *x;
+        }
+    }
+    for (j, squares) in squares.iter_mut().enumerate() {
+        // Squares that underflow must not pass for a constant column.
+        if *squares == 0.0 && values.iter().skip(j).step_by(width).any(|&x| x != 0.0) {
+            *squares = f64::MIN_POSITIVE;
         }
     }
 }

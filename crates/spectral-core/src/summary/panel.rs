@@ -53,6 +53,10 @@ impl Panel {
         squares.into_iter().map(f64::sqrt).collect()
     }
 
+    pub fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
     pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, f64> {
         self.values.chunks_exact_mut(self.width.max(1))
     }

@@ -9,3 +9,4 @@ mod matrices;
 mod specs;
 mod structure;
 mod summaries;
+mod units;

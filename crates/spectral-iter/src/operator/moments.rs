@@ -1,6 +1,7 @@
 //! The weighted mean and spread of a column.
 
 use serde::Serialize;
+use spectral_core::moments::Column;
 
 use crate::{Error, Result};
 
@@ -41,21 +42,15 @@ impl Moments {
     }
 
     /// Measures (value, weight) pairs. `None` if their squares overflow or vanish.
-    pub(super) fn of_pairs(
-        pairs: impl Iterator<Item = (f64, f64)> + Clone,
-        centre: bool,
-    ) -> Option<Self> {
-        let pairs = pairs.filter(|&(_, weight)| weight > 0.0);
-        let total: f64 = pairs.clone().map(|(_, weight)| weight).sum();
-        let mut own = Self::new(0.0, 0.0);
-        if centre {
-            own.origin = pairs.clone().max_by(|a, b| a.1.total_cmp(&b.1))?.0;
-            own.offset = pairs.clone().map(|(x, w)| w * (x - own.origin)).sum::<f64>() / total;
-        }
-        let mut centred = pairs.map(|(x, w)| (own.centre(x), w));
-        let variance = centred.clone().map(|(x, w)| w * x * x).sum::<f64>() / total;
-        let fits = (1e-250..1e270).contains(&variance) || centred.all(|(x, _)| x == 0.0);
-        fits.then(|| Self { spread: variance.sqrt(), ..own })
+    pub(super) fn of_pairs(pairs: impl Iterator<Item = (f64, f64)>, centre: bool) -> Option<Self> {
+        let room = pairs.size_hint().0;
+        let mut used = (Vec::with_capacity(room), Vec::with_capacity(room));
+        used.extend(pairs.filter(|&(_, weight)| weight > 0.0));
+        let Column { origin, offset, squares, weight } =
+            Column::measure(&mut used.0, &used.1, centre);
+        let variance = squares / weight;
+        let fits = weight > 0.0 && (squares == 0.0 || (1e-250..1e270).contains(&variance));
+        fits.then(|| Self { origin, offset, spread: variance.sqrt() })
     }
 
     /// Measures a whole column of `what`.
