@@ -5,6 +5,7 @@
 mod arrays;
 mod decomposition;
 mod error;
+mod gains;
 mod memory;
 mod model;
 mod regression;
@@ -20,6 +21,10 @@ mod _native {
     use crate::decomposition::Decomposition;
     #[pymodule_export]
     use crate::error::MagnitudeError;
+    #[pymodule_export]
+    use crate::gains::ridge_gains;
+    #[pymodule_export]
+    use crate::memory::available;
     #[pymodule_export]
     use crate::model::{Model, write_text};
     #[pymodule_export]

@@ -7,6 +7,7 @@ use sysinfo::{MemoryRefreshKind, System};
 use crate::error::Result;
 
 /// The bytes that are not in use, within the limit of the container if there is one.
+#[pyo3::pyfunction(name = "available_memory")]
 pub fn available() -> u64 {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());

@@ -29,6 +29,18 @@ def problem(rng):
 
 
 @pytest.fixture
+def labelled(rng):
+    """Twenty columns, and letters that follow the largest of the first few, with noise."""
+
+    def make(classes, rows=90):
+        X = rng.standard_normal((rows, 20))
+        largest = (X[:, :classes] + rng.standard_normal((rows, classes))).argmax(axis=1)
+        return X, np.array(list("abcdef"))[largest]
+
+    return make
+
+
+@pytest.fixture
 def command(tmp_path):
     """Runs the command line, which `cargo build` makes, in the test's folder."""
     binary = os.environ.get("SPECREG", ROOT / "target/debug/specreg")

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
-from specreg import RidgeCV, SpectralRegressor
+from specreg import RidgeClassifierCV, RidgeCV, SpectralRegressor
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::specreg.SpectralWarning", "ignore::sklearn.exceptions.SkipTestWarning"
@@ -21,7 +21,14 @@ pytestmark = pytest.mark.filterwarnings(
 
 @pytest.mark.parametrize(
     "estimator",
-    [RidgeCV(), RidgeCV(cv=3), SpectralRegressor("ridge:lambda=0.1"), SpectralRegressor()],
+    [
+        RidgeCV(),
+        RidgeCV(cv=3),
+        RidgeClassifierCV(),
+        RidgeClassifierCV(cv=2),
+        SpectralRegressor("ridge:lambda=0.1"),
+        SpectralRegressor(),
+    ],
     ids=repr,
 )
 def test_estimator_checks(estimator):
@@ -34,8 +41,10 @@ def test_estimator_checks(estimator):
     estimator_checks.check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
 
 
-def test_ridge_cv_has_the_same_parameters_and_one_more():
-    ours, theirs = (inspect.signature(kind).parameters for kind in (RidgeCV, linear_model.RidgeCV))
+@pytest.mark.parametrize("kind", [RidgeCV, RidgeClassifierCV])
+def test_a_replacement_has_the_same_parameters_and_one_more(kind):
+    kinds = kind, getattr(linear_model, kind.__name__)
+    ours, theirs = (inspect.signature(kind).parameters for kind in kinds)
     described = [[(p.name, p.kind, p.default) for p in one.values()] for one in (ours, theirs)]
     assert described[0][:-1] == described[1]
 

@@ -7,6 +7,7 @@ from ._decomposition import Decomposition
 from ._native import VERSION
 from ._regressor import SpectralRegressor, load
 from ._report import Report
+from ._ridge_classifier import RidgeClassifierCV
 from ._ridge_cv import RidgeCV
 from ._theory import Risk, filter_values, risk
 from ._warnings import SpectralWarning
@@ -16,6 +17,7 @@ __all__ = [
     "Decomposition",
     "Report",
     "RidgeCV",
+    "RidgeClassifierCV",
     "Risk",
     "SpectralRegressor",
     "SpectralWarning",

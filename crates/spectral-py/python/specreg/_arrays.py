@@ -86,11 +86,16 @@ def without_values_below(X: Table, size: float) -> Table:
     return X
 
 
+def check_lengths(X: Table, y: Table) -> None:
+    """Refuse X and y of different numbers of rows."""
+    if X.shape[0] != y.shape[0]:
+        counts = [X.shape[0], y.shape[0]]
+        raise ValueError(f"Found input variables with inconsistent numbers of samples: {counts}")
+
+
 def rows(X: Table, y: Floats, weights: Floats | None, groups: Table, threads: int) -> Rows:
     """Validated X, y and weights for the native module."""
-    if X.shape[0] != len(y):
-        counts = [X.shape[0], len(y)]
-        raise ValueError(f"Found input variables with inconsistent numbers of samples: {counts}")
+    check_lengths(X, y)
     if weights is not None and not weights.all():
         # Rows of weight zero are never read.
         assert_all_finite(X, input_name="X")

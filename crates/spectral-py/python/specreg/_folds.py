@@ -2,58 +2,63 @@
 
 import numbers
 import traceback
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
-from sklearn.linear_model import Ridge
 from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _check_method_params, validate_data
 
-from . import _native, _scores
+from . import _scores
 from ._arrays import Floats, Indices, Split, Table
-from ._scores import Outcome, Path
+from ._device import to_host
+from ._device_path import DevicePath
+from ._path import HostPath, Path
+from ._scores import Outcome, StandIns
 from ._warnings import warn
 
 
-def can_sum_squares(path: Path, splits: list[Split], scoring: str) -> bool:
-    """Whether X is dense and every split has a score. Otherwise the scorer says what is wrong."""
-    weights, least = path.rows.weights, 2 if scoring == "r2" else 1
-    return isinstance(path.rows.x, np.ndarray) and all(
+def score_by_squares(
+    path: Path, splits: list[Split], scoring: str, contiguous: bool
+) -> Floats | None:
+    """The mean score over the splits, for all targets and penalties in batched products.
+
+    There is none if X is sparse, or if a split has no score. The scorer then says what is wrong.
+    """
+    weights, least = path.weights, 2 if scoring == "r2" else 1
+    scorable = all(
         len(train) > 0
         and len(test) >= least
         and (weights is None or (weights[train].any() and weights[test].any()))
         for train, test in splits
     )
-
-
-def score_by_squares(path: Path, splits: list[Split], scoring: str, contiguous: bool) -> Floats:
-    """The mean score over the splits, for all targets and penalties in batched products."""
-    rows, intercept, alphas, _, threads = path
-    # The native module's own folds share a summary each, which pays if those are smaller than the
-    # data. They skip rows of weight zero, and `KFold` does not.
-    small = len(splits) * np.shape(rows.x)[1] <= len(rows.y)  # type: ignore[arg-type]
-    own = contiguous and small and (rows.weights is None or rows.weights.all())
-    folds = len(splits) if own else splits
-    each = _native.ridge_fold_squares(rows, intercept, alphas.tolist(), folds, threads)
+    if not scorable or (each := path.fold_squares(splits, contiguous)) is None:
+        return None
     scores = [
-        path.pool(_scores.from_squares(scoring, squares, rows, test))
+        path.pool(_scores.from_squares(scoring, squares, path, test))
         for squares, (_, test) in zip(each, splits, strict=True)
     ]
     return np.asarray(np.mean(scores, axis=0))
 
 
 class Scorer(NamedTuple):
-    """Any scorer, which gets a fitted `Ridge` and the caller's own test rows."""
+    """Any scorer. It gets a fitted model and the caller's own test rows.
+
+    If X is on a device, it gets the predictions in place of X, as it does in leave-one-out.
+    """
 
     call: Any
     params: dict[str, Any]
     X: Table
     y: Table
+    stand_ins: StandIns
 
     def over_splits(self, path: Path, splits: list[Split]) -> Floats:
         """The mean score over the splits."""
-        X, y = indexable(self.X, self.y)
+        X = np.empty((path.shape[0], 0)) if isinstance(path, DevicePath) else to_host(self.X)
+        X, y = indexable(X, to_host(self.y))
         scorer = self._replace(X=X, y=y)
         each = [scorer.on_split(path, *split) for split in splits]
         fitted = [scores for scores in each if scores is not None]
@@ -67,36 +72,43 @@ class Scorer(NamedTuple):
 
     def on_split(self, path: Path, train: Indices, test: Indices) -> Floats | None:
         """One split's scores, or None if it has nothing to train on."""
-        # For ridge, a row that is listed twice is a row of twice the weight.
-        weights = np.bincount(train.astype(np.intp), minlength=len(path.rows.y)).astype(float)
-        if path.rows.weights is not None:
-            weights *= path.rows.weights
+        weights = path.training_weights(train)
         if not weights.any():
             return None
         tested = test.astype(np.intp)
         X, y = _safe_indexing(self.X, tested), _safe_indexing(self.y, tested)
         params = _check_method_params(self.X, self.params, indices=tested)
-        model = Ridge(fit_intercept=path.intercept)
-        validate_data(model, self.X, skip_check_array=True)
-        one_dimensional = np.asarray(y).ndim == 1
+        responses, flat = path.responses()[tested], np.ndim(y) == 1 and path.shape[1] == 1
         scores: list[list[float]] = []
 
-        def score(coefficients: Floats, intercepts: Any, y: Table) -> Any:
-            model.alpha = path.alphas[len(scores)]
-            model.coef_, model.intercept_ = coefficients, intercepts if path.intercept else 0.0
-            return self.on_rows(model, X, y, params)
+        def score(stand_in: Callable[[Any], tuple[Any, Table]]) -> None:
+            """`stand_in` gives an estimator and its X, for one target or a slice of them."""
+            whole: Any = 0 if flat else slice(None)
+            pairs = enumerate(responses.T) if path.per_target else [(whole, y)]
+            scores.append([self.on_rows(*stand_in(at), own, params) for at, own in pairs])
 
-        def visit(coefficients: Floats, intercepts: Floats) -> None:
-            if path.per_target:
-                scores.append(list(map(score, coefficients, intercepts, path.rows.y[test].T)))
-            else:
-                flat = coefficients[0] if len(intercepts) == 1 else coefficients
-                scores.append([score(flat, intercepts[0] if one_dimensional else intercepts, y)])
+        if isinstance(path, DevicePath):
+            identity = self.stand_ins.identity()
 
-        path._replace(rows=path.rows._replace(weights=weights)).solve(path.alphas[:, None], visit)
+            def predicted(residuals: Floats, at: Any) -> tuple[Any, Table]:
+                return identity, responses[:, at] - residuals[:, at]
+
+            for residuals in path.residuals(weights, test):
+                score(partial(predicted, residuals))
+        elif isinstance(path, HostPath):
+            model = self.stand_ins.model().set_params(fit_intercept=path.intercept)
+            validate_data(model, self.X, skip_check_array=True)
+
+            def fitted(coefficients: Floats, intercepts: Floats, at: Any) -> tuple[Any, Table]:
+                model.alpha = path.alphas[len(scores)]
+                model.coef_ = coefficients[0 if len(intercepts) == 1 else at]
+                model.intercept_ = intercepts[at] if path.intercept else 0.0
+                return model, X
+
+            path.solve(weights, path.alphas[:, None], lambda *fit: score(partial(fitted, *fit)))
         return np.array(scores, dtype=np.float64).T
 
-    def on_rows(self, model: Ridge, X: Table, y: Table, params: dict[str, Any]) -> Any:
+    def on_rows(self, model: Any, X: Table, y: Table, params: dict[str, Any]) -> Any:
         """As in a grid search, a scorer that fails gives NaN and a warning."""
         try:
             score = self.call(model, X, y, **params)

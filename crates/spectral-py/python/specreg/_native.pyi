@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Floats, Indices, Rows, Split
-from ._leave_one_out import Judge
+from ._leave_one_out import LeaveOneOut
 from ._settings import Settings
 
 VERSION: str
@@ -74,11 +74,13 @@ def ridge_solve(
     rows: Rows, intercept: bool, penalties: Floats, visit: Callable[[_Fits], object], threads: int
 ) -> None: ...
 def ridge_leave_one_out(
-    rows: Rows, intercept: bool, penalties: list[float], judge: Judge, threads: int
+    rows: Rows, intercept: bool, penalties: list[float], scores: LeaveOneOut, threads: int
 ) -> _Fits: ...
 def ridge_fold_squares(
     rows: Rows, intercept: bool, penalties: list[float], folds: int | list[Split], threads: int
 ) -> list[Floats]: ...
+def ridge_gains(eigenvalues: Floats, penalties: list[float]) -> tuple[Floats, Floats]: ...
+def available_memory() -> int: ...
 def total_squares(rows: Rows, indices: Indices) -> Floats: ...
 def filter_values(spec: str, eigenvalues: Floats) -> Floats: ...
 def risk(

@@ -1,37 +1,25 @@
 """scikit-learn's `RidgeCV`, with the fit replaced."""
 
-import math
 import numbers
-from collections.abc import Callable
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse
-import sklearn
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn import linear_model
-from sklearn.model_selection import GridSearchCV, check_cv
-from sklearn.utils import check_scalar, indexable
-from sklearn.utils.metadata_routing import process_routing
+from sklearn.metrics import r2_score
+from sklearn.utils import check_array
+from sklearn.utils.validation import validate_data
 
-from . import _arrays, _folds, _native, _scores
-from ._arrays import Floats, Table
-from ._leave_one_out import Judge
-from ._scores import Outcome, Path
-from ._threads import threads
+from . import _arrays, _device
+from ._arrays import Table
+from ._device import Device, to_host
+from ._ridge_search import Problem, RidgeSearch
+from ._scores import StandIns
 from ._warnings import warn
 
-# It stands in for an infinite penalty, and shrinks as completely.
-_LARGEST = 1e300
 
-# The native module refuses a column too small to square, as the tail of a Gaussian feature can be.
-# Unscaled, and beside values of ordinary size, it has no effect on a fit.
-_NEGLIGIBLE = 1e-100
-
-_Search: TypeAlias = Callable[[Path], Outcome]
-
-
-class RidgeCV(linear_model.RidgeCV):
+class RidgeCV(RidgeSearch, linear_model.RidgeCV):
     """Ridge regression with built-in cross-validation, in place of scikit-learn's class.
 
     Parameters
@@ -109,131 +97,45 @@ class RidgeCV(linear_model.RidgeCV):
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
+            An array of PyTorch or CuPy is fitted on its device, and the results are there too.
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            It may be a NumPy array while X is on a device.
         sample_weight : float or array-like of shape (n_samples,), default=None
             The weight of each row, in the fits and in the scores.
         **params : dict
             Metadata for the scorer and the splitter, if metadata routing is enabled.
         """
-        self._validate_params()
-        if params and not _routing():
-            raise ValueError(
-                "Passing extra keyword arguments to RidgeCV.fit is only supported if "
-                f"enable_metadata_routing=True, which `sklearn.set_config` sets: {set(params)}"
-            )
-        if self.cv is not None and self.store_cv_results:
-            raise ValueError("cv!=None and store_cv_results=True are incompatible")
-        alphas, count = self._alphas(), threads(self.n_jobs)
-        checked_X, checked_y = _arrays.validate(self, X, y)
+        self._check_call(params)
+        sample_weight = to_host(sample_weight)
+        if _device.holds(X):
+            checked_X, checked_y = self._check_on_device(X, reset=True), self._check_targets(y)
+        else:
+            y = to_host(y)
+            checked_X, checked_y = _arrays.validate(self, X, y)
         weights = _arrays.weights(sample_weight, checked_X.shape[0])
         if weights is not None:
             params["sample_weight"] = weights if np.isscalar(sample_weight) else sample_weight
-        rows = _arrays.rows(checked_X, checked_y, weights, None, count)
-        several = bool(self.alpha_per_target) and rows.y.shape[1] > 1
-        penalties = np.minimum(alphas.astype(np.float64), _LARGEST)
-        path = Path(rows, bool(self.fit_intercept), penalties, several, count)
-
-        if self.cv is None:
-            given = getattr(X, "dtype", None)
-            dtype = given if getattr(given, "kind", None) == "f" else np.dtype(np.float64)
-            if self.gcv_mode == "svd" and scipy.sparse.issparse(X):
-                warn("scikit-learn will refuse gcv_mode='svd' for sparse X", FutureWarning)
-            search = self._leave_one_out(checked_y, params, dtype)
-        else:
-            dtype, search = checked_X.dtype, self._cross_validate(X, y, len(checked_y), params)
-        try:
-            outcome = search(path)
-        except _native.MagnitudeError:
-            if abs(checked_X).max() < _NEGLIGIBLE**0.5:
-                raise
-            flushed = _arrays.design(_arrays.without_values_below(checked_X, _NEGLIGIBLE), count)
-            outcome = search(path._replace(rows=rows._replace(x=flushed)))
-        self._keep(outcome, alphas, checked_y.ndim, dtype)
+        if self.cv is None and self.gcv_mode == "svd" and scipy.sparse.issparse(X):
+            warn("scikit-learn will refuse gcv_mode='svd' for sparse X", FutureWarning)
+        self._fit(Problem(checked_X, checked_y, weights, X, y, StandIns(), params))
         return self
 
-    def _alphas(self) -> NDArray[Any]:
-        alphas = np.atleast_1d(np.asarray(self.alphas))
-        if len(alphas) == 0:
-            raise ValueError("alphas is empty, but must hold at least one penalty")
-        zero = "neither" if self.cv is None else "left"
-        given = self.alphas if isinstance(self.alphas, (list, tuple)) else alphas.tolist()
-        for at, alpha in enumerate(given):
-            name = f"alphas[{at}]" if len(alphas) > 1 else "alphas"
-            if not (isinstance(alpha, float) and alpha > 0):
-                check_scalar(alpha, name, numbers.Real, min_val=0.0, include_boundaries=zero)
-                if math.isnan(alpha):
-                    raise ValueError(f"{name} is NaN, but must be a number")
-        return alphas
+    def _check_targets(self, y: Table) -> Table:
+        """Targets for a device, which keep their type and their place, since they may be large."""
+        if y is None:
+            validate_data(self, y=y, skip_check_array=True)
+        if not _device.holds(y):
+            kept = _arrays.CHECK_Y | {"dtype": [np.float64, np.float32]}
+            return check_array(y, input_name="y", **kept)
+        if y.ndim not in (1, 2) or 0 in y.shape:
+            raise ValueError(f"y has the shape {tuple(y.shape)}, but needs a column a target")
+        return Device(y).put(y)
 
-    def _leave_one_out(self, y: Floats, params: dict[str, Any], dtype: Any) -> _Search:
-        scored = process_routing(self, "fit", **params).scorer.score if _routing() else params
-        scoring, weights = self.scoring, params.get("sample_weight")
-        if scoring is not None and not _scores.follows_from_squares(scoring, scored, weights):
-            scoring = self._get_scorer()
+    def predict(self, X: Table) -> Table:
+        """Predictions, of shape (n_samples,) or (n_samples, n_targets). They are where X is."""
+        return self._linear(X) if self._leaves_the_host(X) else super().predict(X)
 
-        def search(path: Path) -> Outcome:
-            judge = Judge(path, y, scoring, scored, bool(self.store_cv_results))
-            outcome = judge.run()
-            if judge.stored is not None:
-                self.cv_results_ = judge.stored.astype(dtype, copy=False)
-            return outcome
-
-        return search
-
-    def _cross_validate(self, X: Table, y: Table, rows: int, params: dict[str, Any]) -> _Search:
-        scorer, ridge = self._get_scorer(), linear_model.Ridge()
-        if _routing():
-            ridge.set_fit_request(sample_weight=True)
-        # This is never fitted. It says which metadata goes to the scorer and the splitter.
-        router = GridSearchCV(ridge, {}, cv=self.cv, scoring=scorer)
-        routed = router._get_routed_params_for_fit(params)
-        given = check_cv(self.cv).split(*indexable(X, y), **routed.splitter.split)
-        splits, name, scored = (
-            _arrays.splits(given, rows),
-            self.scoring or "r2",
-            routed.scorer.score,
-        )
-        summed = _scores.follows_from_squares(name, scored, params.get("sample_weight"))
-
-        def search(path: Path) -> Outcome:
-            if summed and _folds.can_sum_squares(path, splits, name):
-                contiguous = isinstance(self.cv, numbers.Integral)
-                scores = _folds.score_by_squares(path, splits, name, contiguous)
-            else:
-                scores = _folds.Scorer(scorer, scored, X, y).over_splits(path, splits)
-            return _folds.refit(path, scores)
-
-        return search
-
-    def _keep(self, outcome: Outcome, alphas: NDArray[Any], y_ndim: int, dtype: Any) -> None:
-        """Set the fitted attributes, in the types and shapes that scikit-learn gives them."""
-        scores, chosen, coefficients, intercepts = outcome
-        best = scores[np.arange(len(chosen)), chosen]
-        self.alpha_: Any
-        self.best_score_: Any
-        if len(chosen) > 1:
-            self.alpha_, self.best_score_ = alphas[chosen].astype(np.float64), best
-        elif self.cv is not None:
-            self.alpha_, self.best_score_ = alphas[chosen[0]], best[0]
-        else:
-            self.alpha_ = float(alphas[chosen[0]])
-            self.best_score_ = best[0] if self.scoring is None else float(best[0])
-            if self.alpha_per_target and y_ndim == 2:
-                self.best_score_ = best
-        coefficients, intercepts = (a.astype(dtype, copy=False) for a in (coefficients, intercepts))
-        self.coef_: NDArray[Any] = coefficients[0] if len(intercepts) == 1 else coefficients
-        self.intercept_: Any = 0.0
-        if self.fit_intercept:
-            self.intercept_ = intercepts[0] if y_ndim == 1 else intercepts
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "coef_")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.array_api_support = False
-        return tags
-
-
-def _routing() -> bool:
-    return bool(sklearn.get_config()["enable_metadata_routing"])
+    def score(self, X: Table, y: Table, sample_weight: Table = None) -> float:
+        """R², averaged over the targets."""
+        y, predicted, weights = map(to_host, (y, self.predict(X), sample_weight))
+        return float(r2_score(y, predicted, sample_weight=weights))

@@ -1,56 +1,18 @@
 """Scores of a ridge path, and the choice among them."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.linear_model import Ridge
 from sklearn.utils import check_array
 
 from . import _arrays, _native
 from ._arrays import Floats, Indices, Rows, Table
-from ._warnings import warn
+from ._path import Path
 
 # These follow from each target's sum of squared errors, and so need no predictions.
 FROM_SQUARES = ("neg_mean_squared_error", "neg_root_mean_squared_error", "r2")
-
-
-class Path(NamedTuple):
-    """A ridge problem with its candidate penalties."""
-
-    rows: Rows
-    intercept: bool
-    alphas: Floats
-    per_target: bool
-    threads: int
-
-    def solve(self, penalties: Floats, visit: Callable[[Floats, Floats], object]) -> None:
-        """Give `visit` the coefficients and intercepts at each row of `penalties`.
-
-        It has one column a target, or a single one for all.
-        """
-        targets = self.rows.y.shape[1]
-
-        def unpack(fits: tuple[Floats, Floats, bool]) -> None:
-            coefficients, intercepts, converged = fits
-            if not converged:
-                message = "the sparse solver ran out of steps; scale X, or drop the smallest alphas"
-                warn(message, ConvergenceWarning)
-            for first in range(0, len(intercepts), targets):
-                visit(coefficients[first : first + targets], intercepts[first : first + targets])
-
-        table = np.broadcast_to(penalties, (len(penalties), targets)).copy()
-        _native.ridge_solve(self.rows, self.intercept, table, unpack, self.threads)
-
-    def fit(self, chosen: Any) -> tuple[Floats, Floats]:
-        """The fit to all rows, given the index of each target's penalty, or of the shared one."""
-        fits: list[tuple[Floats, Floats]] = []
-        self.solve(self.alphas[chosen][None, :], lambda *fit: fits.append(fit))
-        return fits[0]
-
-    def pool(self, scores: Floats) -> Floats:
-        """Each target's scores, or their mean as a single row."""
-        return scores if self.per_target else scores.mean(axis=0, keepdims=True)
 
 
 class Outcome(NamedTuple):
@@ -58,8 +20,32 @@ class Outcome(NamedTuple):
 
     scores: Floats
     chosen: Any
-    coefficients: Floats
-    intercepts: Floats
+    coefficients: Table
+    intercepts: Table
+    stored: Floats | None = None
+
+
+class _Identity(RegressorMixin, BaseEstimator):
+    def predict(self, predictions: Floats) -> Floats:
+        return predictions
+
+    decision_function = predict
+
+
+class StandIns:
+    """What a scorer gets in place of a fitted estimator. These are for regression."""
+
+    def model(self) -> Any:
+        """An estimator whose coefficients are still to be set."""
+        return Ridge()
+
+    def identity(self) -> Any:
+        """An estimator that is given its own linear predictions as X."""
+        return _Identity()
+
+    def left_out(self, Y: Floats) -> tuple[Any, Table]:
+        """Such an estimator for leave-one-out, and the y that goes with the responses Y."""
+        return self.identity(), Y
 
 
 def follows_from_squares(scoring: object, params: dict[str, Any], sample_weight: object) -> bool:
@@ -71,11 +57,11 @@ def follows_from_squares(scoring: object, params: dict[str, Any], sample_weight:
     )
 
 
-def from_squares(scoring: str, squares: Floats, rows: Rows, tested: Indices) -> Floats:
+def from_squares(scoring: str, squares: Floats, path: Path, tested: Indices) -> Floats:
     """Scores from the sums of w e² over the `tested` rows, with one row a target."""
     if scoring == "r2":
-        return r2(squares, _native.total_squares(rows, tested)[:, None])
-    errors: Floats = squares / (len(tested) if rows.weights is None else rows.weights[tested].sum())
+        return r2(squares, path.total_squares(tested)[:, None])
+    errors: Floats = squares / (len(tested) if path.weights is None else path.weights[tested].sum())
     return -errors if scoring == "neg_mean_squared_error" else -np.sqrt(errors)
 
 
