@@ -43,8 +43,9 @@ def compare(case: Case, rounds: int, rate: float) -> bool:
     gap = 0 if case.tolerance is None else np.linalg.norm(got - wanted) / np.linalg.norm(wanted)
     sides = list(zip(*pairs, strict=True))
     seconds = [statistics.median(run.seconds for run in runs) for runs in sides]
+    remarks = "; peer: ".join(dict.fromkeys(run.remark for run in pairs[0]))
     cells = [
-        f"{case.group}: {case.label}",
+        f"{case.group}: {case.label}" + (remarks and f" ({remarks})"),
         *(f"{each:.3g}" for each in seconds),
         f"{statistics.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g})",
         "" if case.operations is None else f"{case.operations / seconds[0] / rate:.0%}",

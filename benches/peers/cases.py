@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import LogisticRegressionCV, RidgeClassifierCV, RidgeCV
 from sklearn.model_selection import KFold
 
 import specreg
 
-from . import problems, sides
+from . import classes, devices, problems, sides
 from .measure import Run, crates, fit_command
 
 ARRAYS = "X.npy --y y.npy"
@@ -107,6 +108,24 @@ def _components() -> Iterator[Case]:
     yield Case("components", "pcr, correlated 500×2,000", data, ours("pcr"), sides.pcr_search)
 
 
+def _classes() -> Iterator[Case]:
+    data, grid = partial(classes.prepare, 20_000, 500, 10), sides.penalties(20)
+    ours, peer = (
+        partial(classes.fit, kind(grid)) for kind in (specreg.RidgeClassifierCV, RidgeClassifierCV)
+    )
+    yield Case("classes", "20,000×500, ten classes, 20 penalties", data, ours, peer)
+
+
+def _devices() -> Iterator[Case]:
+    if find_spec("torch") is None:
+        return
+    # In float32, rounding changes which of two nearly equal penalties some targets get.
+    ours, peer = partial(devices.ours, 5), partial(devices.himalaya_folds, 5)
+    yield Case("devices", "5 folds, against himalaya", devices.prepare, ours, peer, 0.01)
+    ours, peer = partial(devices.ours, None), devices.scikit_learn
+    yield Case("devices", "leave-one-out, against scikit-learn", devices.prepare, ours, peer, 0.01)
+
+
 def _command() -> Iterator[Case]:
     data, peer = partial(problems.correlated, 100_000, 200), partial(sides.ridge_cv, RidgeCV, 50)
     ridge = partial(fit_command, f"{ARRAYS} --filter ridge --no-scale --grid 1e-2:1e5:50")
@@ -146,4 +165,13 @@ def _scale() -> Iterator[Case]:
     yield Case("csv", "200 MB, read and fitted", data, ours, peer)
 
 
-CASES = [*_ridges(), *_default(), *_components(), *_command(), *_simulation(), *_scale()]
+CASES = [
+    *_ridges(),
+    *_default(),
+    *_components(),
+    *_classes(),
+    *_devices(),
+    *_command(),
+    *_simulation(),
+    *_scale(),
+]

@@ -28,6 +28,7 @@ class Run:
     seconds: float
     peak_bytes: float
     answer: np.ndarray
+    remark: str = ""
 
 
 def _memory(field: str) -> int:
