@@ -92,6 +92,9 @@ pub enum Error {
     /// A source of rows failed.
     #[error(transparent)]
     Source(Box<dyn std::error::Error + Send + Sync>),
+    /// The work needs more memory than the machine has free.
+    #[error("{0}")]
+    OutOfMemory(String),
 }
 
 impl Error {

@@ -46,6 +46,8 @@ pub use matrix::Matrix;
 pub use method::Method;
 pub use route::Route;
 pub use rows::{Data, Rows, Shape};
+#[doc(hidden)]
+pub use spec::Properties;
 pub use spec::{Estimator, Spec};
 pub use spectrum::{Response, Responses, Spectrum};
 pub use structure::Structure;

@@ -12,37 +12,52 @@
 //! # Ok::<(), spectral_fit::Error>(())
 //! ```
 
-mod assessment;
-mod auto;
-mod caveats;
-mod compare;
-mod dense;
-mod explicit;
-mod job;
-mod matrix_free;
-mod memory;
+// A module imports only from those above it here, and a test in `xtask` holds it to that.
+
+mod rule;
+
+mod setting;
+
+mod concern;
+
+mod context;
+
+mod folds;
+
 mod model;
+
+mod engines;
+
+mod select;
+
+mod estimators;
+
+mod plan;
+
 mod regression;
+
 #[doc(hidden)]
 pub mod reusable;
 #[doc(hidden)]
 pub mod ridge_path;
-mod rule;
-mod sample;
-mod tuning;
 
-pub use compare::Comparison;
+pub use concern::{Concern, Mismatch, Unscored};
+pub use context::Progress;
+pub use engines::{FoldSummaries, HeldOutBlock};
+pub use folds::Split;
 pub use model::{
-    Curve, Diagnostics, HeldOutRows, Intervals, Model, Predictor, Score, TargetModel, Warning,
+    Band, Curve, Diagnostics, FeatureMaps, HeldOutRows, History, Intervals, Layout, Model,
+    Predictor, Score, TargetModel, Warning,
 };
-pub use regression::{Progress, Regression};
+pub use plan::available_memory;
+pub use regression::{Comparison, FoldErrors, Regression};
 pub use rule::Rule;
-pub use sample::{FoldSummaries, Split};
+pub use setting::{Setting, Vocabulary};
 pub use spectral_core::{
     self, Data, Error, Family, Filter, Mat, MatRef, Result, Rows, Search, Spec, faer,
 };
 pub use spectral_iter::{Operator, Sparse};
-pub use tuning::FoldErrors;
+pub use spectral_signal::Preprocessing;
 
 /// Runs the examples of the manual's page on filters.
 #[cfg(doctest)]

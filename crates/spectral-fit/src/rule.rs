@@ -54,6 +54,11 @@ impl Rule {
         }
     }
 
+    /// Whether the rule predicts rows from fits that have not seen them.
+    pub fn holds_rows_out(self) -> bool {
+        matches!(self, Self::Loo | Self::Cv | Self::Holdout)
+    }
+
     /// Whether the rule works from the spectrum alone, and holds no row out.
     pub(crate) fn is_formula(self) -> bool {
         matches!(self, Self::Gcv | Self::Sure | Self::Evidence)

@@ -102,6 +102,16 @@ impl<'a> Data<'a> {
         (target < self.y.ncols()).then(|| Self { y: self.y.subcols(target, 1), ..self.clone() })
     }
 
+    /// The same rows with other columns, such as features that were made of these.
+    ///
+    /// # Panics
+    /// If `x` has another number of rows than the whole of X.
+    #[doc(hidden)]
+    pub fn with_x(&self, x: MatRef<'a, f64>) -> Self {
+        assert_eq!(x.nrows(), self.total_rows());
+        Self { x: Values::Array(x), ..self.clone() }
+    }
+
     /// The same rows with no column of X, for a design that is held elsewhere.
     pub fn without_features(&self) -> Self {
         Self { x: Values::Array(self.y.subcols(0, 0)), ..self.clone() }

@@ -6,6 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+pub use table::Properties;
 use table::{Entry, TABLE};
 
 use crate::error::{Number, unknown};
@@ -63,6 +64,14 @@ impl Spec {
     /// The kind of estimator.
     pub fn estimator(&self) -> Estimator {
         self.entry.estimator
+    }
+
+    /// What a fit needs to know of the filter.
+    #[doc(hidden)]
+    pub fn properties(&self) -> Properties {
+        let counts_components =
+            self.entry.properties.counts_components && self.given("cutoff").is_none();
+        Properties { counts_components, ..self.entry.properties }
     }
 
     /// The name of the setting that is the strength, if there is one.

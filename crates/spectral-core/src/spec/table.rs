@@ -16,6 +16,37 @@ const SEARCHED_COMPONENTS: usize = 60;
 
 type Build = fn(&Spec) -> Result<Box<dyn Filter>>;
 
+/// What sets some filters apart, so that no other code needs to know them by name.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Properties {
+    /// It is ridge, or least squares as ridge with no penalty.
+    pub is_ridge: bool,
+    /// Its gain can reach or pass 1, so it implies no proper prior.
+    pub keeps_whole: bool,
+    /// Its strength is a number of components.
+    pub counts_components: bool,
+    /// It is gradient descent or a relative, stopped early.
+    pub stops_early: bool,
+    /// It holds a rate for each step.
+    pub lists_steps: bool,
+    /// Its steps depend on how many there will be, so a short run is not the start of a long one.
+    pub plans_its_steps: bool,
+}
+
+const PLAIN: Properties = Properties {
+    is_ridge: false,
+    keeps_whole: false,
+    counts_components: false,
+    stops_early: false,
+    lists_steps: false,
+    plans_its_steps: false,
+};
+const RIDGE: Properties = Properties { is_ridge: true, ..PLAIN };
+const COMPONENTS: Properties = Properties { keeps_whole: true, counts_components: true, ..PLAIN };
+const STEPS: Properties = Properties { keeps_whole: true, stops_early: true, ..PLAIN };
+const LISTED: Properties = Properties { lists_steps: true, ..STEPS };
+
 pub(super) struct Entry {
     pub name: &'static str,
     pub estimator: Estimator,
@@ -25,6 +56,13 @@ pub(super) struct Entry {
     pub strengths: &'static [&'static str],
     pub build: Option<Build>,
     pub search: fn(&Spec, &Spectrum) -> Search,
+    pub properties: Properties,
+}
+
+impl Entry {
+    const fn with(self, properties: Properties) -> Self {
+        Self { properties, ..self }
+    }
 }
 
 const fn filter(
@@ -34,40 +72,65 @@ const fn filter(
     search: fn(&Spec, &Spectrum) -> Search,
     build: Build,
 ) -> Entry {
-    Entry { name, estimator: Estimator::Filter, settings, strengths, build: Some(build), search }
+    Entry {
+        name,
+        estimator: Estimator::Filter,
+        settings,
+        strengths,
+        build: Some(build),
+        search,
+        properties: PLAIN,
+    }
 }
 
 const fn estimated(name: &'static str, estimator: Estimator) -> Entry {
-    Entry { name, estimator, settings: &[], strengths: &[], build: None, search: penalties }
+    Entry {
+        name,
+        estimator,
+        settings: &[],
+        strengths: &[],
+        build: None,
+        search: penalties,
+        properties: PLAIN,
+    }
 }
 
 const KNEED: &[&str] = &["lambda", "knee", "order"];
 
 pub(super) static TABLE: [Entry; 16] = [
-    filter("ols", &[], &[], penalties, |_| boxed(Ok(Ols))),
+    filter("ols", &[], &[], penalties, |_| boxed(Ok(Ols)))
+        .with(Properties { keeps_whole: true, ..RIDGE }),
     filter("ridge", &["lambda"], &["lambda"], ridge_penalties, |s| {
         boxed(Ridge::new(s.number("lambda")))
-    }),
+    })
+    .with(RIDGE),
     filter("pcr", &["k", "cutoff"], &["k", "cutoff"], components, |s| match s.given("cutoff") {
         Some(cutoff) => boxed(Pcr::with_cutoff(cutoff)),
         None => boxed(Ok(Pcr::new(s.number("k") as usize))),
-    }),
+    })
+    .with(COMPONENTS),
     filter("gd", &["eta", "steps"], &["steps"], steps, |s| {
         boxed(GradientDescent::new(eta(s), count(s)))
-    }),
-    filter("flow", &["time"], &["time"], times, |s| boxed(GradientFlow::new(s.number("time")))),
+    })
+    .with(STEPS),
+    filter("flow", &["time"], &["time"], times, |s| boxed(GradientFlow::new(s.number("time"))))
+        .with(Properties { stops_early: true, ..PLAIN }),
     filter("schedule", &["shape", "eta", "steps"], &["steps"], listed_steps, |s| {
         boxed(Schedule::new(s.shape.unwrap_or_default(), eta(s), count(s)))
-    }),
+    })
+    .with(Properties { plans_its_steps: true, ..LISTED }),
     filter("momentum", &["eta", "mu", "steps"], &["steps"], momentum_steps, |s| {
         boxed(Momentum::heavy_ball(eta(s), s.number("mu"), count(s)))
-    }),
+    })
+    .with(STEPS),
     filter("nesterov", &["eta", "mu", "steps"], &["steps"], momentum_steps, |s| {
         boxed(Momentum::nesterov(eta(s), s.number("mu"), count(s)))
-    }),
+    })
+    .with(STEPS),
     filter("nu", &["nu", "eta", "steps"], &["steps"], accelerated_steps, |s| {
         boxed(NuMethod::new(s.number("nu"), eta(s), count(s)))
-    }),
+    })
+    .with(LISTED),
     filter("iterated-ridge", KNEED, &["lambda", "knee"], larger_penalties, |s| {
         match s.given("knee") {
             Some(knee) => boxed(IteratedRidge::with_knee(knee, s.number("order"))),
@@ -88,6 +151,7 @@ pub(super) static TABLE: [Entry; 16] = [
         settings: &["k"],
         strengths: &["k"],
         search: |_, spectrum| Search::components(spectrum.rank(), SEARCHED_COMPONENTS),
+        properties: COMPONENTS,
         ..estimated("pls", Estimator::Pls)
     },
     estimated("wiener", Estimator::Wiener),

@@ -1,16 +1,25 @@
 //! The result of a fit.
 
+mod delays;
 mod intervals;
+mod layout;
+mod maps;
 mod predictor;
 
+pub(crate) use delays::Delays;
+pub use delays::History;
 pub use intervals::Intervals;
+pub use layout::{Band, Layout};
+pub(crate) use maps::FeatureMap;
+pub use maps::FeatureMaps;
 pub use predictor::Predictor;
 use serde::{Deserialize, Serialize};
 use spectral_core::{Mat, MatRef, Result};
 
-use crate::Rule;
+use crate::concern::Concern;
+use crate::rule::Rule;
 
-/// A fitted linear model for each target, with what was learned on the way.
+/// Feature maps and a linear model on them for each target, with what was learned on the way.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
     pub(crate) rows: usize,
@@ -20,6 +29,12 @@ pub struct Model {
     pub(crate) feature_spreads: Vec<f64>,
     pub(crate) targets: Vec<TargetModel>,
     pub(crate) warnings: Vec<Warning>,
+    #[serde(default)]
+    pub(crate) notes: Vec<Warning>,
+    #[serde(default)]
+    pub(crate) maps: FeatureMaps,
+    #[serde(default)]
+    pub(crate) layout: Layout,
 }
 
 impl Model {
@@ -31,9 +46,24 @@ impl Model {
         self.rows
     }
 
-    /// The number of features.
+    /// The number of features, which is that of each target's coefficients.
     pub fn features(&self) -> usize {
-        self.feature_spreads.len()
+        self.targets.first().map_or(0, |target| target.coefficients.len())
+    }
+
+    /// The number of columns of X. Feature maps may make more or fewer features of them.
+    pub fn columns(&self) -> usize {
+        self.maps.columns().unwrap_or(self.features())
+    }
+
+    /// What turns the columns of X into features.
+    pub fn feature_maps(&self) -> &FeatureMaps {
+        &self.maps
+    }
+
+    /// Which features are fixed, and which belong to each band.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
     }
 
     /// Whether columns were standardised.
@@ -76,10 +106,19 @@ impl Model {
         &self.warnings
     }
 
+    /// What the fit decided or noticed that says nothing against the model.
+    pub fn notes(&self) -> &[Warning] {
+        &self.notes
+    }
+
+    /// The feature maps and the coefficients, ready for many calls.
+    pub fn predictor(&self) -> Result<Predictor> {
+        Predictor::of_targets(&self.targets)?.after(self.maps.clone())
+    }
+
     /// Predictions for new rows, one column a target.
     pub fn predict(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let models = self.targets.iter().map(|target| (target.intercept, &target.coefficients[..]));
-        Predictor::new(models)?.predict(x)
+        self.predictor()?.predict(x)
     }
 }
 
@@ -93,7 +132,7 @@ pub struct TargetModel {
     pub strength: Option<f64>,
     /// The intercept, or 0 if none was fitted.
     pub intercept: f64,
-    /// The coefficients, in the data's own units.
+    /// The coefficients of the features, in their own units.
     pub coefficients: Vec<f64>,
     /// Σg, without the intercept. It is only a guide for filters that depend on y.
     pub dof: Option<f64>,
@@ -172,11 +211,22 @@ pub struct Curve {
 }
 
 /// Something that may make a model or its score misleading.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Warning {
     /// The targets that it concerns. It is empty if it concerns the whole fit.
     pub targets: Vec<usize>,
     /// What is wrong, and what to do about it.
     pub message: String,
+    /// The cause, for a program to act on. It is not serialised.
+    #[serde(skip)]
+    pub concern: Option<Concern>,
 }
+
+impl PartialEq for Warning {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.targets, &self.message) == (&other.targets, &other.message)
+    }
+}
+
+impl Eq for Warning {}

@@ -12,6 +12,8 @@ use spectral_core::linalg::add_product;
 use spectral_core::{Data, Decomposition, Error, Mat, MatRef, Method, Result, Rows};
 use spectral_risk::estimate::LeaveOneOut;
 
+use crate::plan::{Budget, Size};
+
 /// Rows, decomposed once for any number of penalties.
 pub struct RidgeProblem<'a> {
     rows: &'a dyn Rows,
@@ -107,6 +109,18 @@ impl<'a> RidgeProblem<'a> {
         }
         Ok(coordinates)
     }
+}
+
+/// The place of the best penalty, given its `errors` in any order of penalties. It is the choice
+/// that every fit makes: errors that differ by rounding are tied, a tie goes to the first, and NaN
+/// ranks last.
+pub fn choose(errors: &[f64]) -> usize {
+    crate::select::least(errors)
+}
+
+/// Refuses a decomposition of this size that the machine has no memory for.
+pub fn check_memory(rows: usize, features: usize, targets: usize) -> Result<()> {
+    Budget::UNLIMITED.check_decomposition(Size { rows, features, targets }, 0.0, 1)
 }
 
 /// Each target's Σ w (y − ȳ)² over the rows in use, which R² compares errors with. It is exactly

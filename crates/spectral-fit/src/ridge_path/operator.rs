@@ -6,7 +6,7 @@ use spectral_core::{Data, Error, Mat, MatRef, Result};
 use spectral_iter::{Operator, Preparation, RidgeSolver};
 
 use super::Solutions;
-use crate::matrix_free::Stoppable;
+use crate::engines::Stoppable;
 
 /// [`RidgeProblem::solve`](super::RidgeProblem::solve) by one Krylov run for each target. `data`
 /// gives Y and the weights, and its X is not read. Setting `stop` ends the work.

@@ -8,7 +8,7 @@ use spectral_core::{Data, Error, Mat, MatRef, Result, Rows, Shape};
 use spectral_iter::{Operator, Sparse};
 
 use super::Solutions;
-use crate::matrix_free::{Blocks, Stoppable};
+use crate::engines::{Blocks, Stoppable};
 
 /// Columns of XXᵀ that are formed at a time.
 const BLOCK: usize = 8;

@@ -1,0 +1,225 @@
+//! Rows seen through feature maps that are learnt from them.
+
+use std::sync::Arc;
+
+use spectral_core::{Data, Mat, Method, Result, Rows, Shape, Structure};
+use spectral_signal::Preprocessing;
+
+use crate::model::{Delays, FeatureMap, FeatureMaps, History, Layout};
+
+/// Where the rows are.
+#[derive(Clone)]
+pub(crate) enum RowSource<'a> {
+    Memory(Data<'a>),
+    Stream(&'a dyn Rows),
+    /// They were summarised, and won't come again.
+    Gone(Shape),
+}
+
+impl RowSource<'_> {
+    pub fn shape(&self) -> Shape {
+        match self {
+            Self::Memory(data) => data.shape(),
+            Self::Stream(rows) => rows.shape(),
+            Self::Gone(shape) => *shape,
+        }
+    }
+}
+
+/// A feature map that is still to be learnt.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Step {
+    Preprocess(Preprocessing),
+    Delays(Vec<usize>),
+}
+
+impl Step {
+    /// Whether each fold must learn it afresh from its own training rows.
+    pub fn depends_on_rows(&self) -> bool {
+        match self {
+            Self::Preprocess(steps) => steps.depends_on_rows(),
+            Self::Delays(_) => false,
+        }
+    }
+
+    /// Learns the map from the features so far, and updates their description to that of its own.
+    fn learn(&self, rows: &dyn Rows, description: &mut Description) -> Result<FeatureMap> {
+        let layout = &mut description.layout;
+        Ok(match self {
+            Self::Preprocess(steps) => FeatureMap::Preprocess(steps.learn(rows, &layout.fixed)?),
+            Self::Delays(delays) => {
+                FeatureMap::Delays(Delays::new(delays, rows.shape().features, layout))
+            }
+        })
+    }
+}
+
+/// How features are to be made from the columns of X, and prepared for a decomposition.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Design {
+    pub steps: Vec<Step>,
+    /// Of the columns of X.
+    pub layout: Layout,
+    pub intercept: bool,
+    pub scale: bool,
+}
+
+impl Design {
+    /// Whether the features are the columns themselves, and are all shrunk alike.
+    pub fn is_plain(&self) -> bool {
+        self.steps.is_empty() && self.layout == Layout::default()
+    }
+
+    /// About how many features it makes of data of this shape.
+    pub fn features(&self, shape: Shape) -> usize {
+        self.steps.iter().fold(shape.features, |columns, step| match step {
+            Step::Preprocess(_) => columns,
+            Step::Delays(delays) => columns * delays.len(),
+        })
+    }
+
+    /// Whether folds have features of their own, and so can't share summaries.
+    pub fn depends_on_rows(&self) -> bool {
+        self.steps.iter().any(Step::depends_on_rows)
+    }
+}
+
+/// What a basis needs to know of some features.
+#[derive(Clone)]
+pub(crate) struct Description {
+    pub layout: Layout,
+    /// Whether they are still to be standardised.
+    pub scale: bool,
+    /// Whether those that aren't fixed are kernel values against the rows in use.
+    pub kernel: bool,
+}
+
+#[derive(Clone)]
+struct Learnt {
+    maps: FeatureMaps,
+    description: Description,
+    /// The features of every row of X, in use or not, if rows are in memory and there are maps.
+    matrix: Option<Mat<f64>>,
+}
+
+/// Some rows with the maps that were learnt from them. As [`Rows`] they give their features.
+#[derive(Clone)]
+pub(crate) struct Features<'a> {
+    pub source: RowSource<'a>,
+    pub design: &'a Design,
+    learnt: Arc<Learnt>,
+}
+
+impl<'a> Features<'a> {
+    pub fn new(source: RowSource<'a>, design: &'a Design) -> Result<Self> {
+        let description =
+            Description { layout: design.layout.clone(), scale: design.scale, kernel: false };
+        let learnt = Arc::new(Learnt { maps: FeatureMaps::default(), description, matrix: None });
+        let mut own = Self { source, design, learnt };
+        if let (RowSource::Memory(data), [_, ..]) = (&own.source, &design.steps[..]) {
+            // A map would spread a bad value over its row, and the message would name the wrong one.
+            data.check_finite()?;
+        }
+        for step in &design.steps {
+            let (mut description, columns) = (own.description().clone(), own.shape().features);
+            let map = step.learn(&own, &mut description)?;
+            let mut newest = FeatureMaps::default();
+            newest.push(map, columns);
+            let matrix = own.data().map(|data| apply(&newest, &data, &mut History::default()));
+            let learnt = Arc::make_mut(&mut own.learnt);
+            (learnt.matrix, learnt.description) = (matrix.transpose()?, description);
+            learnt.maps.extend(newest);
+        }
+        Ok(own)
+    }
+
+    /// The features of some of these rows, learnt afresh if that could change them.
+    pub fn of_subset(&self, source: RowSource<'a>) -> Result<Self> {
+        if self.design.depends_on_rows() {
+            return Self::new(source, self.design);
+        }
+        Ok(Self { source, ..self.clone() })
+    }
+
+    pub fn maps(&self) -> &FeatureMaps {
+        &self.learnt.maps
+    }
+
+    pub fn description(&self) -> &Description {
+        &self.learnt.description
+    }
+
+    /// How these features are centred and scaled.
+    pub fn method(&self) -> Method {
+        Method::new().intercept(self.design.intercept).scale(self.description().scale)
+    }
+
+    pub fn structure(&self) -> Structure {
+        let Description { layout, kernel, .. } = self.description();
+        Structure::new().fixed(layout.fixed.clone()).kernel(*kernel)
+    }
+
+    /// The rows in use with their features for X, if they are in memory.
+    pub fn data(&self) -> Option<Data<'_>> {
+        match &self.source {
+            RowSource::Memory(data) => Some(self.of(data)),
+            _ => None,
+        }
+    }
+
+    /// Any other rows of the same X in memory, with their features in its place.
+    pub fn of<'s>(&'s self, rows: &Data<'s>) -> Data<'s> {
+        self.learnt
+            .matrix
+            .as_ref()
+            .map_or_else(|| rows.clone(), |matrix| rows.with_x(matrix.as_ref()))
+    }
+
+    /// Whether the rows can be read again.
+    pub fn can_replay(&self) -> bool {
+        !matches!(self.source, RowSource::Gone(_))
+    }
+}
+
+/// The features of every row of a block, in use or not.
+fn apply(maps: &FeatureMaps, block: &Data<'_>, history: &mut History) -> Result<Mat<f64>> {
+    let (rows, columns) = (block.y().nrows(), block.features());
+    let width = maps.features(columns).unwrap_or(columns);
+    let (mut features, step) =
+        (Mat::zeros(rows, width), ((1 << 21) / width.max(columns).max(1)).max(64));
+    for first in (0..rows).step_by(step) {
+        let some: Vec<_> = (first..rows.min(first + step)).collect();
+        let x = block.copy(&some, 0..columns)?;
+        let runs = block.groups().map(|groups| &groups[first..][..some.len()]);
+        let mapped = maps.apply(x.as_ref(), runs, history)?.unwrap_or(x);
+        features.as_mut().subrows_mut(first, some.len()).copy_from(mapped);
+    }
+    Ok(features)
+}
+
+impl Rows for Features<'_> {
+    fn shape(&self) -> Shape {
+        let mut shape = self.source.shape();
+        shape.features = self.maps().features(shape.features).unwrap_or(shape.features);
+        shape
+    }
+
+    fn scan(&self, visit: &mut dyn FnMut(&Data<'_>) -> Result<()>) -> Result<()> {
+        match &self.source {
+            RowSource::Memory(data) => visit(&self.of(data)),
+            RowSource::Stream(rows) if self.maps().is_empty() => rows.scan(visit),
+            RowSource::Stream(rows) => {
+                let mut history = History::default();
+                rows.scan(&mut |block| {
+                    block.check_finite()?;
+                    visit(&block.with_x(apply(self.maps(), block, &mut history)?.as_ref()))
+                })
+            }
+            RowSource::Gone(_) => Ok(()),
+        }
+    }
+
+    fn in_memory(&self) -> Option<Data<'_>> {
+        self.data()
+    }
+}

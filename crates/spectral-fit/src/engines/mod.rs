@@ -1,0 +1,26 @@
+//! From rows to features, bases, folds and solutions. Nothing here chooses a strength.
+
+mod basis;
+pub(crate) mod explicit;
+mod features;
+mod fold;
+mod krylov;
+mod operator;
+mod residuals;
+mod sample;
+mod score;
+mod shrinkage;
+mod summaries;
+
+pub(crate) use basis::Basis;
+pub(crate) use features::{Design, Features, RowSource, Step};
+pub(crate) use fold::Fold;
+pub(crate) use krylov::{Krylov, Solver};
+pub(crate) use operator::{Blocks, Stoppable, weights_in_use, with_operator};
+pub use residuals::HeldOutBlock;
+pub(crate) use residuals::{HeldOutReport, Residuals, Retention};
+pub(crate) use sample::{Division, Sample, needs_rows};
+pub(crate) use score::{Assessment, FoldScore, pool};
+pub(crate) use shrinkage::Shrinkage;
+pub use summaries::FoldSummaries;
+pub(crate) use summaries::absorb;

@@ -1,0 +1,260 @@
+//! Rows divided into folds, whether they are in memory, streamed or only summarised.
+
+use std::sync::{Arc, OnceLock};
+
+use spectral_core::{Data, Decomposition, Error, HeldOut, Method, Result, Route, Rows, Summary};
+use spectral_iter::Operator;
+
+use super::{Features, FoldSummaries, RowSource, absorb};
+use crate::context::Context;
+use crate::folds::{Census, Dealing, Folds, Split};
+
+pub(crate) fn needs_rows(what: &str) -> Error {
+    Error::Unsuitable(format!(
+        "{what} needs the rows themselves, and only their summary is at hand; use cv or gcv"
+    ))
+}
+
+/// How the rows of a fit are divided.
+#[derive(Clone)]
+pub(crate) enum Division {
+    Whole,
+    /// With `summarised`, each fold gets a summary, and no fit goes back to the rows.
+    Dealt {
+        folds: Arc<Folds>,
+        summarised: bool,
+    },
+    /// The caller's own splits, of which so many are tested.
+    Given {
+        splits: Arc<[Split]>,
+        tested: usize,
+    },
+}
+
+/// Some rows, and the folds that they can be divided into. The training rows of a fold are a
+/// sample too, which is how cross-validation nests.
+pub(crate) struct Sample<'a> {
+    pub features: Features<'a>,
+    /// The design, if it is known by its products. The rows then carry the responses only.
+    pub operator: Option<&'a dyn Operator>,
+    /// The route to try first. Once the whole has taken one, its folds start there.
+    first_route: Route,
+    route_taken: OnceLock<Route>,
+    dealing: Dealing,
+    /// Whether a fold's training rows are dealt as a fit of their own would deal them, and don't
+    /// just keep the other folds.
+    deals_afresh: bool,
+    division: Division,
+    /// The dealt folds that are present, and the fold of each row if rows are in memory.
+    present: Vec<u32>,
+    labels: Arc<[u32]>,
+    /// A summary for each fold that is present, or one for all the rows, or none.
+    parts: Vec<Arc<Summary>>,
+    /// How many of the first folds are tested.
+    tested: usize,
+}
+
+impl<'a> Sample<'a> {
+    /// Divides the rows. A stream is summarised here.
+    pub fn new(
+        features: Features<'a>,
+        division: &Division,
+        dealing: Dealing,
+        route: Route,
+        context: &Context<'_>,
+    ) -> Result<Self> {
+        let mut own = Self::undivided(features, dealing, route);
+        let (method, shape) = (own.method(), own.features.shape());
+        match division {
+            Division::Whole if own.data().is_none() => {
+                own.parts = vec![Arc::new(method.summarise(&own.features)?)];
+            }
+            Division::Whole => {}
+            Division::Given { tested, .. } => own.tested = *tested,
+            Division::Dealt { folds, summarised } => {
+                own.deal(folds);
+                if *summarised {
+                    let mut parts =
+                        vec![method.empty_summary(shape.features, shape.targets); folds.count];
+                    let mut first = 0;
+                    own.features.scan(&mut |block| {
+                        context.report("summarising", first, shape.rows)?;
+                        absorb(&mut parts, block, &folds.labels(block, first))?;
+                        first += block.len();
+                        Ok(())
+                    })?;
+                    own.parts = parts.into_iter().map(Arc::new).collect();
+                }
+            }
+        }
+        Ok(Self { division: division.clone(), ..own })
+    }
+
+    /// From the summaries of folds. Those that are empty don't count.
+    pub fn of_summaries(features: Features<'a>, all: &FoldSummaries, dealing: Dealing) -> Self {
+        let used = all.parts.iter().filter(|part| part.rows() > 0);
+        let parts: Vec<_> = used.cloned().map(Arc::new).collect();
+        Self {
+            present: (0..parts.len() as u32).collect(),
+            tested: Folds::tested(parts.len(), dealing.rule),
+            parts,
+            ..Self::undivided(features, dealing, Route::Qr)
+        }
+    }
+
+    fn undivided(features: Features<'a>, dealing: Dealing, first_route: Route) -> Self {
+        Self {
+            features,
+            operator: None,
+            first_route,
+            route_taken: OnceLock::new(),
+            dealing,
+            deals_afresh: false,
+            division: Division::Whole,
+            present: Vec::new(),
+            labels: Arc::default(),
+            parts: Vec::new(),
+            tested: 0,
+        }
+    }
+
+    /// The same rows or some of them, with no folds.
+    fn beside(&self, features: Features<'a>) -> Self {
+        Self { operator: self.operator, ..Self::undivided(features, self.dealing, self.route()) }
+    }
+
+    fn deal(&mut self, folds: &Folds) {
+        (self.present, self.tested) = ((0..folds.count as u32).collect(), folds.tested);
+        self.labels = self.data().map(|data| folds.labels(&data, 0)).unwrap_or_default().into();
+    }
+
+    /// Makes the training rows of each fold a sample like any other of their size, so that what is
+    /// tuned on them is what a fit of them alone would give. It needs the rows in memory.
+    pub fn dealing_afresh(self) -> Self {
+        Self { deals_afresh: self.data().is_some(), ..self }
+    }
+
+    /// The number of folds that are held out in turn.
+    pub fn folds(&self) -> usize {
+        self.tested
+    }
+
+    /// The rows with their features, if they are in memory.
+    pub fn data(&self) -> Option<Data<'_>> {
+        self.features.data()
+    }
+
+    /// The rows with their features, if they can be replayed.
+    pub fn rows(&self) -> Option<&dyn Rows> {
+        self.features.can_replay().then_some(&self.features)
+    }
+
+    /// The folds of a stream, which label each block as it comes.
+    pub(super) fn streamed_folds(&self) -> Option<&Folds> {
+        match (&self.features.source, &self.division) {
+            (RowSource::Stream(_), Division::Dealt { folds, .. }) => Some(folds),
+            _ => None,
+        }
+    }
+
+    pub(super) fn parts(&self) -> &[Arc<Summary>] {
+        &self.parts
+    }
+
+    fn route(&self) -> Route {
+        self.route_taken.get().copied().unwrap_or(self.first_route)
+    }
+
+    /// How the features are prepared and decomposed.
+    pub fn method(&self) -> Method {
+        self.features.method().route(self.route())
+    }
+
+    /// Starts later decompositions on the route that this one took.
+    pub(super) fn follow(&self, whole: &Decomposition<'_>) {
+        self.route_taken.get_or_init(|| whole.route());
+    }
+
+    /// The rows that a fold is trained on, with the other folds as its own.
+    pub fn training(&self, fold: usize) -> Result<Self> {
+        let source = match (&self.features.source, &self.division) {
+            (RowSource::Memory(data), Division::Given { splits, .. }) => {
+                RowSource::Memory(data.select(&splits[fold].train)?)
+            }
+            (RowSource::Memory(data), _) => {
+                RowSource::Memory(data.filter(|row| self.labels[row] != self.present[fold]))
+            }
+            (source, _) => RowSource::Gone(source.shape()),
+        };
+        let mut own = self.beside(self.features.of_subset(source)?);
+        if fold < self.present.len() {
+            (own.present, own.labels) = (without(&self.present, fold), Arc::clone(&self.labels));
+            own.parts = without(&self.parts, fold);
+            own.tested = if own.present.len() > 1 { own.present.len() } else { 0 };
+        }
+        Ok(own)
+    }
+
+    /// As [`training`](Self::training), for a learner that tunes on folds of its own.
+    pub fn nested(&self, fold: usize) -> Result<Self> {
+        let training = self.training(fold)?;
+        let afresh = if self.deals_afresh { training.dealt(self.dealing)? } else { None };
+        Ok(afresh.unwrap_or(training))
+    }
+
+    /// The same rows with the usual folds, if their own are too few or too many to tune on.
+    pub fn for_tuning(&self) -> Result<Option<Self>> {
+        if (4..=20).contains(&self.tested) {
+            Ok(None)
+        } else {
+            self.dealt(self.dealing.for_tuning())
+        }
+    }
+
+    /// The same rows dealt afresh, if they are in memory and enough for that.
+    fn dealt(&self, dealing: Dealing) -> Result<Option<Self>> {
+        let Some(data) = self.data() else { return Ok(None) };
+        let Ok(folds) = Folds::new(dealing, Census::of(&data)?) else { return Ok(None) };
+        let mut own = self.beside(self.features.clone());
+        own.deal(&folds);
+        if !self.parts.is_empty() {
+            let empty = own.method().empty_summary(data.features(), data.y().ncols());
+            let mut parts = vec![empty; folds.count];
+            absorb(&mut parts, &data, &own.labels)?;
+            own.parts = parts.into_iter().map(Arc::new).collect();
+        }
+        Ok(Some(own))
+    }
+
+    /// The rows that test a fold, with the columns of X, if they are in memory.
+    pub fn test_rows(&self, fold: usize) -> Result<Option<Data<'a>>> {
+        let RowSource::Memory(data) = &self.features.source else { return Ok(None) };
+        Ok(Some(match &self.division {
+            Division::Given { splits, .. } => data.select(&splits[fold].test)?,
+            _ => data.filter(|row| self.labels[row] == self.present[fold]),
+        }))
+    }
+
+    /// A fold's test rows in the directions of its training rows, and whether they are still rows.
+    /// Many rows are scored through their summary, which is smaller and faster.
+    pub(super) fn hold_out(
+        &self,
+        fold: usize,
+        training: &Self,
+        directions: &Decomposition<'_>,
+    ) -> Result<(HeldOut, bool)> {
+        let few = |rows: &Data<'_>| {
+            rows.len() <= 2 * directions.features() || directions.rows() <= directions.features()
+        };
+        Ok(match (self.test_rows(fold)?, self.parts.get(fold)) {
+            (Some(rows), Some(part)) if !few(&rows) => (directions.hold_out_summary(part)?, false),
+            (Some(rows), _) => (directions.hold_out(&training.features.of(&rows))?, true),
+            (None, Some(part)) => (directions.hold_out_summary(part)?, false),
+            (None, None) => return Err(needs_rows("this rule")),
+        })
+    }
+}
+
+fn without<T: Clone>(all: &[T], left_out: usize) -> Vec<T> {
+    all.iter().enumerate().filter(|&(at, _)| at != left_out).map(|(_, one)| one.clone()).collect()
+}

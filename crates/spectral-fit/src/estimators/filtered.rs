@@ -1,0 +1,121 @@
+//! One filter on a decomposition, with its strength given or chosen.
+
+use spectral_core::{Decomposition, Error, Estimator, Gain, Result};
+use spectral_risk::estimate::wiener;
+
+use super::{Fit, Measured, ScoredLearner, Wanted, caveats};
+use crate::concern::Concern;
+use crate::context::Context;
+use crate::engines::{Basis, Krylov, Shrinkage, Solver, with_operator};
+use crate::model::{Diagnostics, Model, Predictor};
+use crate::select::{Learner, Scoring, Selection, SpectralPath, select};
+
+pub(crate) struct Filtered {
+    pub shrinkage: Shrinkage,
+    pub selection: Selection,
+    /// Whether the coefficients come from the iteration itself, in place of its closed form.
+    pub explicit: bool,
+}
+
+impl Learner for Filtered {
+    fn learn(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Predictor> {
+        let path = SpectralPath::new(basis, &self.shrinkage, context)?;
+        // A strength between points of the grid is confirmed by its score, as in a whole fit.
+        let strengths = if self.shrinkage.is_tuned() {
+            select(&path, &self.selection, Scoring::Assess(None), context)?.strengths
+        } else {
+            vec![self.shrinkage.strength().unwrap_or(0.0); path.whole.targets()]
+        };
+        Predictor::of(
+            path.whole,
+            &self.shrinkage.coordinates(path.whole.responses(), &strengths)?.0,
+        )
+    }
+}
+
+impl ScoredLearner for Filtered {
+    fn fit(&self, basis: &Basis<'_>, wanted: &Wanted, context: &Context<'_>) -> Result<Fit> {
+        let (shrinkage, rule) = (&self.shrinkage, self.selection.rule);
+        let path = SpectralPath::new(basis, shrinkage, context)?;
+        let (whole, scoring) = (path.whole, Scoring::Assess(wanted.residuals.as_ref()));
+        let selected = select(&path, &self.selection, scoring, context)?;
+        let (predictor, freedom) = self.solve(basis, &selected.strengths, context)?;
+        let mut fit = Fit::new(predictor, Measured::of(whole));
+        for (at, target) in fit.targets.iter_mut().enumerate() {
+            target.dof = Some(freedom[at]);
+            if at < Model::DIAGNOSED_TARGETS {
+                let gains = shrinkage.path(&whole.response(at)?, &selected.strengths[at..=at])?;
+                target.diagnostics = Some(diagnose(whole, at, &gains[0])?);
+            }
+        }
+        fit.name_filters(shrinkage, &selected, wanted)?;
+
+        caveats::of_selection(&selected, &self.selection, &fit.data, context);
+        if shrinkage.estimator() == Estimator::LanczosWiener {
+            context.warn(Concern::SpectrumAtHand);
+        }
+        caveats::of_data(basis, &fit.data, context);
+        caveats::of_rows(basis, rule, context)?;
+        caveats::of_filter(whole, shrinkage, rule, context);
+        caveats::of_gains(whole, shrinkage, &selected, rule, context)?;
+        if let Some(assessment) = &selected.assessment {
+            fit.score(assessment, rule, shrinkage.is_tuned(), context);
+        }
+        Ok(fit)
+    }
+}
+
+impl Filtered {
+    /// Every target's model at its own strength, to full accuracy, and its degrees of freedom.
+    fn solve(
+        &self,
+        basis: &Basis<'_>,
+        strengths: &[f64],
+        context: &Context<'_>,
+    ) -> Result<(Predictor, Vec<f64>)> {
+        let (sample, whole, shrinkage) = (basis.sample, basis.whole()?, &self.shrinkage);
+        let (coordinates, freedom) = shrinkage.coordinates(whole.responses(), strengths)?;
+        if self.explicit {
+            let (data, largest) =
+                (sample.data().ok_or(Error::Empty("rows"))?, whole.spectrum().range().1);
+            let models = with_operator(&data, |x| {
+                Krylov::new((sample, x), (shrinkage, Solver::Iteration), Some(largest), context)?
+                    .solve(strengths)
+            })?;
+            return Ok((Predictor::of_targets(&models)?, freedom));
+        }
+        let mut model = Predictor::of(whole, &coordinates)?;
+        let refined = shrinkage.properties().is_ridge && is_worth_refining(whole, strengths);
+        if let Some(rows) = sample.rows().filter(|_| refined) {
+            context.report("refining", 0, 0)?;
+            whole.refine(rows, strengths, &mut model.coefficients, &mut model.intercepts)?;
+        }
+        Ok((model, freedom))
+    }
+}
+
+/// Least squares is always refined, and ridge where its penalty leaves it ill-conditioned. The
+/// pass costs about ten operations for each entry of X and each target, so it has a budget.
+fn is_worth_refining(whole: &Decomposition<'_>, penalties: &[f64]) -> bool {
+    let (smallest, largest) = whole.spectrum().range();
+    let needs = |&penalty: &f64| penalty == 0.0 || largest > 1e6 * (smallest + penalty);
+    let entries = whole.rows() as f64 * whole.features() as f64;
+    penalties.iter().any(needs) && (penalties.len() <= 8 || entries * penalties.len() as f64 <= 2e8)
+}
+
+/// One target along the spectrum, with the gains that it was given.
+pub(super) fn diagnose(
+    whole: &Decomposition<'_>,
+    target: usize,
+    gains: &[Gain],
+) -> Result<Diagnostics> {
+    let response = whole.response(target)?;
+    let estimate = wiener(&response);
+    Ok(Diagnostics {
+        response: response.along().to_vec(),
+        noise_sd: Some(estimate.noise_sd()),
+        exponent: Some(estimate.exponent()),
+        gains: gains.iter().map(|gain| gain.kept()).collect(),
+        curve: None,
+    })
+}

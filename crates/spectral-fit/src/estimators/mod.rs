@@ -1,0 +1,115 @@
+//! The learners that a user can ask for, each of which also scores and explains its fit.
+
+mod auto;
+mod caveats;
+mod filtered;
+mod matrix_free;
+
+pub(crate) use auto::Auto;
+pub(crate) use filtered::Filtered;
+pub(crate) use matrix_free::MatrixFree;
+use spectral_core::{Decomposition, Result};
+
+use crate::concern::{Concern, Unscored};
+use crate::context::Context;
+use crate::engines::{Assessment, Basis, Retention, Shrinkage};
+use crate::model::{FeatureMaps, Model, Predictor, Score, TargetModel};
+use crate::rule::Rule;
+use crate::select::{Learner, Selected};
+
+/// What a fit keeps beyond its model and its score.
+#[derive(Clone, Default)]
+pub(crate) struct Wanted {
+    pub residuals: Option<Retention>,
+    /// Whether every target keeps its selection curve, and not just the first few.
+    pub curves: bool,
+}
+
+/// A learner that can be the whole of a fit.
+pub(crate) trait ScoredLearner: Learner {
+    /// What [`Learner::learn`] gives, with its score, its diagnostics and any warnings.
+    fn fit(&self, basis: &Basis<'_>, wanted: &Wanted, context: &Context<'_>) -> Result<Fit>;
+}
+
+/// A model of a sample's features, before its warnings are worded.
+pub(crate) struct Fit {
+    /// Maps of the learner's own, which follow those of the sample.
+    pub maps: FeatureMaps,
+    pub targets: Vec<TargetModel>,
+    pub data: Measured,
+}
+
+/// What a fit has measured of its sample.
+pub(crate) struct Measured {
+    pub rows: usize,
+    pub singular_values: Option<Vec<f64>>,
+    pub feature_spreads: Vec<f64>,
+    pub target_spreads: Vec<f64>,
+}
+
+impl Measured {
+    pub fn of(whole: &Decomposition<'_>) -> Self {
+        Self {
+            rows: whole.rows(),
+            singular_values: Some(whole.spectrum().singular_values().to_vec()),
+            feature_spreads: whole.feature_spreads(),
+            target_spreads: whole.target_spreads(),
+        }
+    }
+}
+
+impl Fit {
+    /// A model for each target, with nothing yet but its coefficients.
+    pub fn new(predictor: Predictor, data: Measured) -> Self {
+        let one = |(target, &intercept): (usize, &f64)| {
+            let coefficients = predictor.coefficients.col_as_slice(target).to_vec();
+            TargetModel { intercept, coefficients, ..TargetModel::default() }
+        };
+        let targets = predictor.intercepts.iter().enumerate().map(one).collect();
+        Self { maps: predictor.maps, targets, data }
+    }
+
+    /// Names each target's filter, and gives it the curve that chose its strength.
+    fn name_filters(
+        &mut self,
+        shrinkage: &Shrinkage,
+        selected: &Selected,
+        wanted: &Wanted,
+    ) -> Result<()> {
+        for (at, (target, &strength)) in
+            self.targets.iter_mut().zip(&selected.strengths).enumerate()
+        {
+            target.filter = shrinkage.name_at(strength)?;
+            target.strength = selected.tuned.as_ref().map(|_| strength).or(shrinkage.strength());
+            let has_curve = wanted.curves || at < Model::DIAGNOSED_TARGETS;
+            if let Some(tuned) = selected.tuned.as_ref().filter(|_| has_curve) {
+                target.diagnostics.get_or_insert_default().curve =
+                    Some(tuned.curve(at, shrinkage.strength_name()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each target its score, intervals and held-out predictions.
+    pub fn score(
+        &mut self,
+        assessment: &Assessment,
+        rule: Rule,
+        used_for_tuning: bool,
+        context: &Context<'_>,
+    ) {
+        for (target, (model, &mse)) in self.targets.iter_mut().zip(&assessment.errors).enumerate() {
+            if mse.is_finite() {
+                let r2 = Some(1.0 - mse / self.data.target_spreads[target].powi(2))
+                    .filter(|r2| r2.is_finite());
+                model.score = Some(Score { rule, mse, r2, used_for_tuning });
+            } else {
+                context.warn_of(
+                    target,
+                    Concern::NoScore { why: Unscored::NoFreedom { rule }, by_gcv: false },
+                );
+            }
+        }
+        assessment.residuals.iter().for_each(|residuals| residuals.attach(&mut self.targets));
+    }
+}

@@ -1,0 +1,206 @@
+//! Which fold each row belongs to.
+
+use std::collections::HashMap;
+
+use spectral_core::{Data, Error, Result, Rows};
+
+use crate::rule::Rule;
+
+/// Up to so many groups are a fold each.
+const OWN_FOLDS: usize = 20;
+
+/// Each fold is a refit, so leaving out single rows takes time that grows as their square.
+const MOST_FOLDS: usize = 20_000;
+
+/// The label of a row that is in no fold.
+const UNUSED: u32 = u32::MAX;
+
+/// The rows that one fit trains on, and those that test it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Split {
+    pub(crate) train: Vec<usize>,
+    pub(crate) test: Vec<usize>,
+}
+
+impl Split {
+    /// From indices of rows, counted from 0.
+    pub fn new(train: Vec<usize>, test: Vec<usize>) -> Self {
+        Self { train, test }
+    }
+}
+
+/// SplitMix64's output function. Folds rest on it, and not on a library's generator, so that a
+/// seed gives the same folds in every release.
+pub(crate) fn scramble(value: u64) -> u64 {
+    let mut z = value.wrapping_add(0x9e37_79b9_7f4a_7c15);
+    z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    z ^ (z >> 31)
+}
+
+/// How rows are to be divided, before they are counted.
+#[derive(Clone, Copy)]
+pub(crate) struct Dealing {
+    /// Leave-one-out makes a fold of each unit, and the hold-out rule tests one fold only.
+    pub rule: Rule,
+    /// The number of folds, if it was given.
+    pub asked: Option<usize>,
+    /// The number of folds for cross-validation otherwise.
+    pub usual: usize,
+    pub shuffle: bool,
+    pub seed: u64,
+}
+
+impl Dealing {
+    /// The usual number of folds.
+    pub const FOLDS: usize = 10;
+
+    /// The same shuffling, with the usual cross-validation.
+    pub fn for_tuning(self) -> Self {
+        Self { rule: Rule::Cv, asked: None, usual: Self::FOLDS, ..self }
+    }
+}
+
+/// Deals units, which are rows or groups, to folds.
+pub(crate) struct Folds {
+    pub count: usize,
+    /// How many of the first folds are held out in turn.
+    pub tested: usize,
+    /// The number of units for contiguous folds, or `None` for shuffled ones.
+    contiguous: Option<usize>,
+    /// Whether contiguous folds count from the end, so that a single split tests the last rows.
+    backwards: bool,
+    seed: u64,
+    /// Each group's place in the order of first appearance.
+    groups: Option<HashMap<u64, usize>>,
+}
+
+/// The rows of positive weight, and their groups.
+pub(crate) struct Census {
+    pub rows: usize,
+    groups: Option<HashMap<u64, usize>>,
+}
+
+impl Census {
+    pub fn of(rows: &dyn Rows) -> Result<Self> {
+        let shape = rows.shape();
+        if !(shape.weighted || shape.grouped || rows.in_memory().is_some()) {
+            return Ok(Self { rows: shape.rows, groups: None });
+        }
+        let mut census = Self { rows: 0, groups: shape.grouped.then(HashMap::new) };
+        rows.scan(&mut |block| {
+            census.rows += block.len();
+            if let (Some(places), Some(labels)) = (&mut census.groups, block.groups()) {
+                for row in block.indices() {
+                    let next = places.len();
+                    places.entry(labels[row]).or_insert(next);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(census)
+    }
+}
+
+impl Folds {
+    pub fn new(dealing: Dealing, census: Census) -> Result<Self> {
+        let Dealing { rule, asked, usual, shuffle, seed } = dealing;
+        let (units, what) = match &census.groups {
+            Some(groups) => (groups.len(), "groups"),
+            None => (census.rows, "rows"),
+        };
+        let count = match (rule, asked) {
+            (Rule::Loo, _) => units,
+            (_, Some(asked)) => asked,
+            (Rule::Holdout, None) => units.min(5),
+            (_, None) if census.groups.is_some() && units <= OWN_FOLDS => units,
+            (_, None) => units.min(usual),
+        };
+        if census.rows == 0 {
+            return Err(Error::Empty("rows of positive weight"));
+        }
+        if units == 1 && census.groups.is_some() {
+            let why = "all rows are in a single group, so none can be held out";
+            return Err(Error::Unsuitable(format!(
+                "{why}; cross-validation needs at least 2 groups"
+            )));
+        }
+        if count > units {
+            return Err(Error::setting(
+                "the number of folds",
+                count,
+                format!("at most the {units} {what}"),
+            ));
+        }
+        if count > MOST_FOLDS {
+            return Err(Error::Unsuitable(format!(
+                "refitting without each of {count} folds passes the limit of {MOST_FOLDS}; use the rule cv with fewer folds"
+            )));
+        }
+        Ok(Self {
+            count,
+            tested: Self::tested(count, rule),
+            contiguous: (count == units || !shuffle).then_some(units),
+            backwards: rule == Rule::Holdout && !shuffle,
+            seed,
+            groups: census.groups,
+        })
+    }
+
+    /// How many of `count` folds a rule holds out. A lone fold would leave nothing to train on.
+    pub fn tested(count: usize, rule: Rule) -> usize {
+        match count {
+            0 | 1 => 0,
+            _ if rule == Rule::Holdout => 1,
+            _ => count,
+        }
+    }
+
+    /// Shuffled folds for rows that arrive in pieces. A group's fold follows from its label.
+    pub fn unbounded(count: usize, seed: u64) -> Self {
+        Self { count, tested: count, contiguous: None, backwards: false, seed, groups: None }
+    }
+
+    /// The fold of each row of a block, when `first` rows in use came before the block.
+    pub fn labels(&self, block: &Data<'_>, first: usize) -> Vec<u32> {
+        let mut labels = vec![UNUSED; block.y().nrows()];
+        let mut hand = (usize::MAX, Vec::new());
+        for (position, row) in block.indices().enumerate() {
+            labels[row] = match (block.groups(), &self.groups) {
+                (None, _) => self.fold(first + position, &mut hand),
+                (Some(groups), Some(places)) => {
+                    self.fold(places.get(&groups[row]).copied().unwrap_or(0), &mut hand)
+                }
+                (Some(groups), None) => {
+                    (scramble(groups[row] ^ scramble(self.seed)) % self.count as u64) as usize
+                }
+            } as u32;
+        }
+        labels
+    }
+
+    /// Each run of `count` units is dealt one to a fold, in an order drawn for that run. So folds
+    /// are balanced for any number of rows, without knowing it. `hand` caches the latest order.
+    fn fold(&self, unit: usize, hand: &mut (usize, Vec<usize>)) -> usize {
+        if let Some(units) = self.contiguous {
+            // The first folds take one more unit each, as in scikit-learn's `KFold`.
+            let (size, larger) = (units / self.count, units % self.count);
+            let fold =
+                if unit < larger * (size + 1) { unit / (size + 1) } else { (unit - larger) / size };
+            let fold = fold.min(self.count - 1);
+            return if self.backwards { self.count - 1 - fold } else { fold };
+        }
+        let (run, order) = (unit / self.count, &mut hand.1);
+        if hand.0 != run {
+            hand.0 = run;
+            order.clear();
+            order.extend(0..self.count);
+            let mut state = scramble(self.seed) ^ run as u64;
+            for last in (1..self.count).rev() {
+                state = scramble(state);
+                order.swap(last, (state % (last as u64 + 1)) as usize);
+            }
+        }
+        order[unit % self.count]
+    }
+}

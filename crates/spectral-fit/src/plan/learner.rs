@@ -1,0 +1,85 @@
+//! The learner that some settings ask for.
+
+use spectral_core::{Error, Estimator, Result, Spectrum};
+
+use super::{Access, Budget, Settings, Size};
+use crate::engines::{Shrinkage, Solver};
+use crate::estimators::{Auto, Filtered, MatrixFree, ScoredLearner};
+use crate::rule::Rule;
+use crate::select::Selection;
+
+/// Filters with a rate for each step hold all their rates, so a grid of them has a limit in all.
+const MOST_LISTED_STEPS: f64 = 5e6;
+
+pub(super) fn build(
+    settings: &Settings,
+    access: Access,
+    rule: Rule,
+    (budget, size): (&Budget, Size),
+) -> Result<Box<dyn ScoredLearner>> {
+    let selection =
+        Selection { rule, grid: grid(settings)?, one_se: settings.one_se, shared: settings.shared };
+    Ok(match (settings.shrinkage()?, access) {
+        (shrinkage, Access::Products) => {
+            let shrinkage = shrinkage.map_or_else(|| Shrinkage::named("lanczos-wiener"), Ok)?;
+            let solver = solver(settings, &shrinkage, &selection, (budget, size))?;
+            Box::new(MatrixFree { shrinkage, solver, selection })
+        }
+        (Some(shrinkage), _) => {
+            Box::new(Filtered { shrinkage, selection, explicit: settings.explicit })
+        }
+        (None, _) => Box::new(Auto { rule, shared: false }),
+    })
+}
+
+/// The strengths that were asked for.
+pub(super) fn grid(settings: &Settings) -> Result<Option<Vec<f64>>> {
+    let (Some(grid), name) = (&settings.grid, settings.filter_name()) else { return Ok(None) };
+    let Some(family) = settings.shrinkage()?.filter(Shrinkage::is_tuned) else {
+        return Err(Error::Unsuitable(format!(
+            "a grid needs a filter whose strength is left out, such as ridge, but the filter is {name}"
+        )));
+    };
+    let grid = grid.strengths(family.search(&Spectrum::default()).is_whole())?;
+    let steps: f64 = grid.iter().sum();
+    if family.properties().lists_steps && steps > MOST_LISTED_STEPS {
+        let expected = format!("at most {MOST_LISTED_STEPS} for {name}; try fewer strengths");
+        return Err(Error::setting(
+            "the sum of the steps in the grid",
+            format!("{steps:.3e}"),
+            expected,
+        ));
+    }
+    Ok(Some(grid))
+}
+
+/// Whether the filter can do without the spectrum.
+pub(super) fn works_by_products(settings: &Settings) -> Result<bool> {
+    let Some(shrinkage) = settings.shrinkage()? else { return Ok(true) };
+    let krylov = matches!(shrinkage.estimator(), Estimator::Pls | Estimator::LanczosWiener);
+    Ok(krylov || shrinkage.properties().is_ridge || shrinkage.is_iteration()?)
+}
+
+/// The solver for a filter that [`works_by_products`], if there is the memory for it.
+fn solver(
+    settings: &Settings,
+    shrinkage: &Shrinkage,
+    selection: &Selection,
+    (budget, size): (&Budget, Size),
+) -> Result<Solver> {
+    let searched = if shrinkage.is_tuned() { 31 } else { 1 };
+    budget.check_products(size, selection.grid.as_ref().map_or(searched, Vec::len))?;
+    Ok(match shrinkage.estimator() {
+        _ if shrinkage.properties().is_ridge => Solver::Ridge,
+        Estimator::Pls => {
+            let listed =
+                selection.grid.as_ref().map(|grid| grid.iter().copied().fold(0.0, f64::max));
+            let needed = listed.or(shrinkage.strength()).map_or(20, |most| most as usize);
+            Solver::Pls { most: budget.components(size, needed)? }
+        }
+        Estimator::LanczosWiener => {
+            Solver::Lanczos { seed: settings.seed, memory: budget.given().map(|bytes| bytes / 2) }
+        }
+        _ => Solver::Iteration,
+    })
+}

@@ -1,0 +1,193 @@
+//! The one place that picks a fit's route, counts its memory and refuses what can't be done, before
+//! any work starts.
+
+mod learner;
+mod memory;
+mod refusals;
+mod route;
+mod settings;
+
+use std::sync::Arc;
+
+pub use memory::available_memory;
+pub(crate) use memory::{Budget, Size};
+pub(crate) use route::{Access, Input};
+pub(crate) use settings::{FilterChoice, Grid, Settings};
+use spectral_core::{Error, Result, Route, Shape};
+
+use crate::context::Context;
+use crate::engines::{Design, Division, Retention, needs_rows};
+use crate::estimators::{ScoredLearner, Wanted};
+use crate::folds::{Census, Dealing, Folds};
+use crate::model::Model;
+use crate::rule::Rule;
+
+/// The most folds that get a summary each when rows arrive in pieces.
+const MOST_SUMMARIES: usize = 1000;
+
+pub(crate) struct Plan {
+    pub access: Access,
+    pub design: Design,
+    pub dealing: Dealing,
+    pub division: Division,
+    pub learner: Box<dyn ScoredLearner>,
+    pub wanted: Wanted,
+    /// Whether the folds of rows in memory are worth summarising by QR too.
+    summarises_by_qr: bool,
+}
+
+impl Plan {
+    /// Gram matrices merge by addition, but merging triangles costs as much as p rows each. So
+    /// folds that are summarised on one route may go back to their rows on the other.
+    pub fn division_for(&self, route: Route) -> Division {
+        match &self.division {
+            Division::Dealt { folds, .. } if route != Route::Gram && !self.summarises_by_qr => {
+                Division::Dealt { folds: Arc::clone(folds), summarised: false }
+            }
+            division => division.clone(),
+        }
+    }
+}
+
+/// Plans the fit of some `input` of this shape. `census` counts its rows and groups, which can take
+/// a pass, and is called only if there are to be folds.
+pub(crate) fn plan(
+    settings: &Settings,
+    input: Input,
+    shape: Shape,
+    census: &dyn Fn() -> Result<Census>,
+    context: &Context<'_>,
+) -> Result<Plan> {
+    refusals::of_data(settings, shape)?;
+    refusals::of_settings(settings)?;
+    // The first route that works is taken, and the first refusal is the one to explain.
+    let mut refusal = None;
+    for access in route::candidates(settings, input, shape)? {
+        match plan_route(settings, (input, access), shape, census) {
+            Ok(plan) => {
+                refusals::warn_of_idle_settings(settings, &plan, shape, context)?;
+                return Ok(plan);
+            }
+            Err(cause) => refusal = refusal.or(Some(cause)),
+        }
+    }
+    Err(refusal.unwrap_or(Error::Empty("route")))
+}
+
+fn plan_route(
+    settings: &Settings,
+    (input, access): (Input, Access),
+    shape: Shape,
+    census: &dyn Fn() -> Result<Census>,
+) -> Result<Plan> {
+    let (shrinkage, design) = (settings.shrinkage()?, settings.design());
+    let rule = route::rule(settings, access, shape)?;
+    refusals::of_route(settings, (input, access), rule, shape)?;
+    let size = Size::new(shape, &design);
+    // Each of auto's folds is two decompositions that serve only to score it, and with this many
+    // rows five folds score it as well as ten.
+    let is_large = size.rows >= 1500 && size.rows.min(size.features) >= 500;
+    let usual = if shrinkage.is_none() && is_large { 5 } else { Dealing::FOLDS };
+    let dealing = Dealing {
+        rule,
+        asked: settings.folds,
+        usual,
+        shuffle: settings.shuffles(),
+        seed: settings.seed,
+    };
+    let needs_folds = match rule {
+        Rule::Loo => access == Access::Products || !route::has_shortcut(settings, shape)?,
+        Rule::Cv | Rule::Holdout => true,
+        // The members of auto are tuned on folds of groups, whatever scores their mean.
+        _ => shape.grouped && shrinkage.is_none() && access != Access::Products,
+    };
+    let budget = Budget::new(settings, input, access, shape);
+    let mut summarises_by_qr = true;
+    let division = match &settings.splits {
+        _ if !needs_folds || access == Access::Summaries => Division::Whole,
+        Some(splits) if rule != Rule::Loo => {
+            let tested = if rule == Rule::Holdout { splits.len().min(1) } else { splits.len() };
+            Division::Given { splits: Arc::clone(splits), tested }
+        }
+        _ => {
+            let census = census()?;
+            let (used, folds) = (census.rows, Folds::new(dealing, census)?);
+            let smaller = |rows: usize| folds.count <= 32 && folds.count * size.features <= rows;
+            let shares = access == Access::Memory
+                && !design.depends_on_rows()
+                && smaller(2 * used)
+                && budget.check_summaries(size, folds.count).is_ok();
+            summarises_by_qr = access != Access::Memory || smaller(used);
+            Division::Dealt {
+                summarised: shares || access == Access::Stream,
+                folds: Arc::new(folds),
+            }
+        }
+    };
+    let folds = match &division {
+        Division::Whole => 1,
+        Division::Dealt { folds, .. } => folds.count,
+        Division::Given { tested, .. } => *tested,
+    };
+    match access {
+        Access::Memory => budget.check_dense(size, &design, folds)?,
+        Access::Stream => budget.check_stream(size, folds)?,
+        Access::Summaries | Access::Products => {}
+    }
+    let learner = learner::build(settings, access, rule, (&budget, size))?;
+    let wanted =
+        Wanted { residuals: retention(settings, &budget, shape), curves: settings.keep_curves };
+    Ok(Plan { access, design, dealing, division, learner, wanted, summarises_by_qr })
+}
+
+/// Every residual if the settings ask for that, and otherwise a sample of bounded size.
+fn retention(settings: &Settings, budget: &Budget, shape: Shape) -> Option<Retention> {
+    let (report, observed) = (settings.on_held_out.clone(), Model::DIAGNOSED_TARGETS);
+    if settings.keep_held_out {
+        Some(Retention { share: 1.0, observed: shape.targets, report })
+    } else if settings.intervals {
+        Some(Retention {
+            share: budget.sampled_rows(shape.targets) as f64 / shape.rows as f64,
+            observed,
+            report,
+        })
+    } else {
+        report.is_some().then_some(Retention { share: 0.0, observed: 0, report })
+    }
+}
+
+/// The learner of some settings inside the folds of an `outer` plan, with the rule that a fit of
+/// their own would have.
+pub(crate) fn candidate(
+    settings: &Settings,
+    outer: &Plan,
+    shape: Shape,
+) -> Result<Box<dyn ScoredLearner>> {
+    refusals::of_settings(settings)?;
+    // A fold of a stream has the summaries of its training rows, and not the rows.
+    let access = if outer.access == Access::Memory { Access::Memory } else { Access::Summaries };
+    let budget = Budget::new(settings, Input::Array, access, shape);
+    learner::build(
+        settings,
+        access,
+        route::rule(settings, access, shape)?,
+        (&budget, Size::new(shape, &outer.design)),
+    )
+}
+
+/// How many folds each piece of the data is summarised in.
+pub(crate) fn summary_folds(settings: &Settings, piece: Shape) -> Result<usize> {
+    refusals::of_columns(settings, piece.features)?;
+    refusals::of_pieces(settings)?;
+    let count = match settings.rule {
+        None | Some(Rule::Cv) => settings.folds.unwrap_or(Dealing::FOLDS),
+        Some(Rule::Holdout) => settings.folds.unwrap_or(5),
+        Some(Rule::Loo) => return Err(needs_rows("leave-one-out")),
+        Some(_) => 1,
+    };
+    if !(1..=MOST_SUMMARIES).contains(&count) {
+        return Err(Error::setting("the number of folds", count, format!("2 to {MOST_SUMMARIES}")));
+    }
+    let budget = Budget::new(settings, Input::Summaries, Access::Summaries, piece);
+    budget.check_summaries(Size::new(piece, &settings.design()), count).map(|()| count)
+}

@@ -1,0 +1,218 @@
+//! What can't be combined, refused by name; and settings that would have no effect.
+
+use spectral_core::{Error, Result, Shape};
+
+use super::{Access, Input, Plan, Settings, learner, route};
+use crate::concern::Concern;
+use crate::context::Context;
+use crate::engines::explicit::not_an_iteration;
+use crate::engines::{Step, needs_rows};
+use crate::rule::Rule;
+use crate::setting::Setting;
+
+/// The most rows that leave-one-out refits without a decomposition.
+const MOST_REFITS: usize = 1000;
+
+const IN_PIECES: &str = "rows that arrive in pieces, as with partial_fit or Dask";
+
+impl Settings {
+    /// The refusal of two settings together.
+    pub(super) fn conflict(&self, first: Setting, second: Setting, why: &str) -> Error {
+        self.conflict_with(first, &(self.vocabulary)(second, None), why)
+    }
+
+    /// The refusal of a setting with a kind of input.
+    pub(super) fn conflict_with(&self, setting: Setting, other: &str, why: &str) -> Error {
+        Error::Unsuitable(format!(
+            "{} can't be combined with {other}: {why}",
+            (self.vocabulary)(setting, None)
+        ))
+    }
+}
+
+fn setting_of(step: &Step) -> Setting {
+    match step {
+        Step::Preprocess(_) => Setting::Preprocess,
+        Step::Delays(_) => Setting::Delays,
+    }
+}
+
+pub(super) fn of_data(settings: &Settings, shape: Shape) -> Result<()> {
+    let counts = [(shape.rows, "rows"), (shape.features, "features"), (shape.targets, "targets")];
+    if let Some((_, what)) = counts.into_iter().find(|&(count, _)| count == 0) {
+        return Err(Error::Empty(what));
+    }
+    if let Some(delay) = settings.delays.iter().flatten().find(|&&delay| delay >= shape.rows) {
+        return Err(Error::setting("a delay", delay, format!("below the {} rows", shape.rows)));
+    }
+    of_columns(settings, shape.features)
+}
+
+/// Columns that are named by number must exist.
+pub(super) fn of_columns(settings: &Settings, features: usize) -> Result<()> {
+    match settings.layout.fixed.last() {
+        Some(&column) if column >= features => {
+            Err(Error::setting("a fixed column", column, format!("below the {features} features")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What is wrong whatever the data.
+pub(super) fn of_settings(settings: &Settings) -> Result<()> {
+    let (shrinkage, name) = (settings.shrinkage()?, settings.filter_name());
+    learner::grid(settings)?;
+    if shrinkage.as_ref().is_some_and(|filter| filter.is_tuned())
+        && settings.rule == Some(Rule::None)
+    {
+        return Err(Error::Unsuitable(format!(
+            "the rule none can't choose the strength of {name}: give the strength, or another rule"
+        )));
+    }
+    if let Some(folds) = settings.folds.filter(|&folds| folds < 2) {
+        return Err(Error::setting("the number of folds", folds, "at least 2"));
+    }
+    if settings.explicit && !shrinkage.map_or(Ok(false), |filter| filter.is_iteration())? {
+        return Err(not_an_iteration(&name));
+    }
+    if settings.explicit && !settings.layout.fixed.is_empty() {
+        return Err(settings.conflict(
+            Setting::Explicit,
+            Setting::Fixed,
+            "the iteration would shrink them too",
+        ));
+    }
+    if let Some(delays) = &settings.delays {
+        let repeats = (1..delays.len()).any(|at| delays[..at].contains(&delays[at]));
+        if delays.is_empty() || repeats {
+            return Err(Error::setting(
+                "the list of delays",
+                format!("{delays:?}"),
+                "one or more different numbers",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// What can't be done to rows that are seen once, and in no order.
+pub(super) fn of_pieces(settings: &Settings) -> Result<()> {
+    for step in settings.design().steps {
+        if matches!(step, Step::Delays(_)) {
+            return Err(settings.conflict_with(
+                Setting::Delays,
+                IN_PIECES,
+                "a piece lacks the rows before it",
+            ));
+        }
+        if step.depends_on_rows() {
+            return Err(settings.conflict_with(
+                setting_of(&step),
+                IN_PIECES,
+                "it must first learn from all the rows",
+            ));
+        }
+    }
+    if !settings.shuffle || settings.splits.is_some() {
+        let why = "rows that arrive in pieces can only be dealt to shuffled folds";
+        return Err(Error::Unsuitable(format!("{why}; give a number of folds")));
+    }
+    Ok(())
+}
+
+/// What one route can't do.
+pub(super) fn of_route(
+    settings: &Settings,
+    (input, access): (Input, Access),
+    rule: Rule,
+    shape: Shape,
+) -> Result<()> {
+    let refuse = |message: &str| Err(Error::Unsuitable(message.into()));
+    let (design, name) = (settings.design(), settings.filter_name());
+    match access {
+        Access::Memory => Ok(()),
+        Access::Products => {
+            let operator = if input == Input::Sparse {
+                "sparse data too large to decompose"
+            } else {
+                "a fit without a decomposition"
+            };
+            if let Some(step) = design.steps.first() {
+                Err(settings.conflict_with(setting_of(step), operator, "its features are dense"))
+            } else if !design.layout.fixed.is_empty() {
+                Err(settings.conflict_with(
+                    Setting::Fixed,
+                    operator,
+                    "the solvers shrink every column",
+                ))
+            } else if !learner::works_by_products(settings)? {
+                Err(needs_spectrum(&name))
+            } else if rule.is_formula()
+                || rule == Rule::Loo && !shape.grouped && shape.rows > MOST_REFITS
+            {
+                Err(needs_spectrum(&format!("the rule {rule}")))
+            } else {
+                Ok(())
+            }
+        }
+        _ if settings.explicit => {
+            refuse("an explicit iteration needs the data in memory; allow more memory")
+        }
+        _ if settings.splits.is_some() && rule.holds_rows_out() => {
+            refuse("given splits need rows in memory")
+        }
+        Access::Summaries if rule == Rule::Loo => Err(needs_rows("leave-one-out")),
+        Access::Summaries => {
+            of_pieces(&Settings { shuffle: true, splits: None, ..settings.clone() })
+        }
+        Access::Stream => {
+            let refits = rule.holds_rows_out()
+                && !(rule == Rule::Loo && route::has_shortcut(settings, shape)?);
+            if refits && rule == Rule::Loo && !shape.grouped {
+                return refuse(&format!(
+                    "leave-one-out refits {name} for every row, which needs the data in memory; use cv, or allow more memory"
+                ));
+            }
+            match design.steps.iter().find(|step| refits && step.depends_on_rows()) {
+                Some(step) => Err(settings.conflict_with(
+                    setting_of(step),
+                    "streamed data",
+                    "each fold learns it afresh, which needs the rows in memory; allow more memory",
+                )),
+                None => Ok(()),
+            }
+        }
+    }
+}
+
+fn needs_spectrum(what: &str) -> Error {
+    Error::Unsuitable(format!(
+        "{what} needs a dense decomposition, which this data is too large for; ridge, pls, lanczos-wiener and \
+         the iterations work without one, with the rules holdout, cv and none"
+    ))
+}
+
+pub(super) fn warn_of_idle_settings(
+    settings: &Settings,
+    plan: &Plan,
+    shape: Shape,
+    context: &Context<'_>,
+) -> Result<()> {
+    let (rule, shrinkage) = (plan.dealing.rule, settings.shrinkage()?);
+    let tuned = shrinkage.as_ref().is_some_and(|filter| filter.is_tuned());
+    let concerns = [
+        (
+            settings.folds.is_some() && !matches!(rule, Rule::Cv | Rule::Holdout),
+            Concern::FoldsUnused { rule },
+        ),
+        (
+            !tuned && (settings.one_se || settings.shared),
+            Concern::NothingToChoose { filter: settings.filter_name() },
+        ),
+        (tuned && settings.one_se && rule == Rule::Holdout, Concern::NoStandardError),
+        (shape.grouped && rule.is_formula(), Concern::GroupsIgnored { rule }),
+        (shrinkage.is_none() && plan.access == Access::Products, Concern::AutoWithoutSpectrum),
+    ];
+    concerns.into_iter().filter(|(holds, _)| *holds).for_each(|(_, concern)| context.warn(concern));
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! The routes that an input can take, from the best, and the rule that goes with each.
+
+use spectral_core::{Estimator, Result, Shape};
+
+use super::Settings;
+use crate::rule::Rule;
+
+/// A decomposition of so many operations takes about a second, and gives exact leave-one-out and
+/// the full `auto`.
+const CHEAP: f64 = 2e10;
+
+/// A dense copy of so many numbers is no larger than the blocks of a stream.
+const SMALL: f64 = (1 << 22) as f64;
+
+/// What a fit is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Input {
+    /// Doubles in memory.
+    Array,
+    /// Any rows and columns on demand, as from single precision or a file of markers.
+    Panels,
+    Stream,
+    Summaries,
+    Sparse,
+    Operator,
+}
+
+/// How it reaches X.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// Any rows at any time. A sparse matrix is copied.
+    Memory,
+    /// Blocks of rows, in passes.
+    Stream,
+    Summaries,
+    /// Products with X and Xᵀ, with no decomposition.
+    Products,
+}
+
+pub(super) fn candidates(settings: &Settings, input: Input, shape: Shape) -> Result<Vec<Access>> {
+    use Access::{Memory, Products, Stream};
+    let estimator =
+        settings.shrinkage()?.map_or(Estimator::Auto, |shrinkage| shrinkage.estimator());
+    let plain = settings.design().is_plain();
+    let by_products = plain && !settings.rule.is_some_and(Rule::is_formula);
+    Ok(match input {
+        Input::Stream => vec![Stream],
+        Input::Summaries => vec![Access::Summaries],
+        Input::Operator => vec![Products],
+        _ if estimator == Estimator::LanczosWiener && by_products => vec![Products],
+        Input::Array | Input::Panels if estimator == Estimator::Auto => vec![Memory, Products],
+        Input::Array | Input::Panels => vec![Memory],
+        Input::Sparse => {
+            let (rows, features) = (shape.rows as f64, shape.features as f64);
+            let mut routes = if rows <= features {
+                vec![Memory]
+            } else if rows * features <= SMALL {
+                vec![Memory, Stream]
+            } else {
+                vec![Stream, Memory]
+            };
+            let cheap = rows * features * rows.min(features) <= CHEAP;
+            if cheap || settings.rule == Some(Rule::Loo) {
+                routes.push(Products);
+            } else if by_products && super::learner::works_by_products(settings)? {
+                routes = vec![Products];
+            }
+            routes
+        }
+    })
+}
+
+/// Whether leave-one-out takes one pass, and no refits.
+pub(super) fn has_shortcut(settings: &Settings, shape: Shape) -> Result<bool> {
+    Ok(settings.shrinkage()?.is_some_and(|shrinkage| shrinkage.properties().is_ridge)
+        && !shape.grouped)
+}
+
+/// The rule that was asked for, or else the default.
+pub(super) fn rule(settings: &Settings, access: Access, shape: Shape) -> Result<Rule> {
+    let folds_given = settings.folds.is_some() || settings.splits.is_some();
+    Ok(match (settings.rule, access) {
+        (Some(rule), _) => rule,
+        _ if folds_given => Rule::Cv,
+        (_, Access::Products) => Rule::Holdout,
+        (_, Access::Memory | Access::Stream)
+            if settings.shuffles() && has_shortcut(settings, shape)? =>
+        {
+            Rule::Loo
+        }
+        _ => Rule::Cv,
+    })
+}

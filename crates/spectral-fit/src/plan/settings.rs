@@ -1,0 +1,161 @@
+//! Everything that a caller can ask for, as it was asked.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use spectral_core::{Error, Family, Filter, Result, Search, Spec};
+use spectral_signal::Preprocessing;
+
+use crate::context::{Context, ProgressReport};
+use crate::engines::{Design, HeldOutReport, Shrinkage, Step};
+use crate::folds::Split;
+use crate::model::Layout;
+use crate::rule::Rule;
+use crate::setting::Vocabulary;
+
+/// The most strengths in a grid.
+const MOST_STRENGTHS: usize = 10_000;
+
+/// What is fitted.
+#[derive(Clone)]
+pub(crate) enum FilterChoice {
+    Spec(Spec),
+    Filter(Arc<dyn Filter>),
+    Family(Arc<dyn Family>),
+}
+
+#[derive(Clone)]
+pub(crate) enum Grid {
+    Spaced { low: f64, high: f64, count: usize },
+    Listed(Vec<f64>),
+}
+
+/// The fields behind [`Regression`](crate::Regression), whose methods describe them.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub filter: FilterChoice,
+    pub rule: Option<Rule>,
+    pub grid: Option<Grid>,
+    pub one_se: bool,
+    pub shared: bool,
+    pub explicit: bool,
+
+    pub folds: Option<usize>,
+    pub splits: Option<Arc<[Split]>>,
+    pub shuffle: bool,
+    pub seed: u64,
+
+    pub scale: bool,
+    pub intercept: bool,
+    pub preprocess: Option<Preprocessing>,
+    pub delays: Option<Vec<usize>>,
+    pub layout: Layout,
+
+    pub intervals: bool,
+    pub keep_held_out: bool,
+    pub keep_curves: bool,
+    pub on_held_out: Option<HeldOutReport>,
+
+    pub max_memory: Option<u64>,
+    pub progress: Option<ProgressReport>,
+    pub stop: Arc<AtomicBool>,
+    pub vocabulary: Vocabulary,
+}
+
+impl Settings {
+    pub fn new(filter: FilterChoice) -> Self {
+        Self {
+            filter,
+            rule: None,
+            grid: None,
+            one_se: false,
+            shared: false,
+            explicit: false,
+
+            folds: None,
+            splits: None,
+            shuffle: true,
+            seed: 0,
+
+            scale: true,
+            intercept: true,
+            preprocess: None,
+            delays: None,
+            layout: Layout::default(),
+
+            intervals: true,
+            keep_held_out: false,
+            keep_curves: false,
+            on_held_out: None,
+
+            max_memory: None,
+            progress: None,
+            stop: Arc::default(),
+            vocabulary: crate::setting::as_method,
+        }
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        Context::new(self.progress.as_ref(), &self.stop)
+    }
+
+    /// `None` for `auto`, which is no single filter.
+    pub fn shrinkage(&self) -> Result<Option<Shrinkage>> {
+        match &self.filter {
+            FilterChoice::Spec(spec) => Shrinkage::of(spec),
+            FilterChoice::Filter(filter) => Ok(Some(Shrinkage::of_filter(Arc::clone(filter)))),
+            FilterChoice::Family(family) => Ok(Some(Shrinkage::of_family(Arc::clone(family)))),
+        }
+    }
+
+    /// The filter as it was asked for.
+    pub fn filter_name(&self) -> String {
+        match &self.filter {
+            FilterChoice::Spec(spec) => spec.to_string(),
+            _ => "custom".into(),
+        }
+    }
+
+    /// The feature maps in the order in which they are applied, and how their result is prepared.
+    pub fn design(&self) -> Design {
+        let steps =
+            [self.preprocess.clone().map(Step::Preprocess), self.delays.clone().map(Step::Delays)];
+        let (layout, intercept, scale) = (self.layout.clone(), self.intercept, self.scale);
+        Design { steps: steps.into_iter().flatten().collect(), layout, intercept, scale }
+    }
+
+    /// Whether rows are dealt to folds at random. Delayed rows overlap their neighbours, so
+    /// shuffling them would put much of each test row among the training rows.
+    pub fn shuffles(&self) -> bool {
+        self.shuffle && self.delays.is_none()
+    }
+}
+
+impl Grid {
+    /// The strengths, rounded if they must be whole.
+    pub fn strengths(&self, whole: bool) -> Result<Vec<f64>> {
+        let count = match self {
+            Self::Spaced { count, .. } => *count,
+            Self::Listed(strengths) => strengths.len(),
+        };
+        if !(1..=MOST_STRENGTHS).contains(&count) {
+            let expected = format!("between 1 and {MOST_STRENGTHS}");
+            return Err(Error::setting("the size of the grid", count, expected));
+        }
+        match *self {
+            Self::Listed(ref strengths) => Ok(strengths.clone()),
+            Self::Spaced { low, high, .. } if low > 0.0 && low <= high && high.is_finite() => {
+                let mut strengths = Search::log_spaced(low, high, count);
+                if whole {
+                    strengths.iter_mut().for_each(|strength| *strength = strength.round());
+                }
+                strengths.dedup();
+                Ok(strengths)
+            }
+            Self::Spaced { low, high, .. } => {
+                let expected = "from a positive low end to a finite high end that is no smaller";
+                Err(Error::setting("the grid", format!("from {low} to {high}"), expected))
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Several ways to fit, tuned and scored on the same outer folds.
+
+use serde::Serialize;
+use spectral_core::{Error, Estimator, Result, Rows, Spec};
+
+use super::Regression;
+use super::fit::with_sample;
+use crate::concern::Unscored;
+use crate::engines::{Assessment, Basis, pool};
+use crate::plan::{FilterChoice, Settings, candidate};
+use crate::rule::Rule;
+use crate::select::{Learner, cross_validate, least};
+
+/// How one filter did on one target.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The filter as it was asked for, or the name that a candidate was given.
+    pub filter: String,
+    /// The mean squared error on outer folds, inside each of which the filter was tuned afresh.
+    pub mse: f64,
+    /// Its standard error, from the spread between folds.
+    pub standard_error: f64,
+    /// 1 − mse/variance. A constant target has none.
+    pub r2: Option<f64>,
+    /// The standard error of the gap to the best filter. Folds are paired, so it is usually far
+    /// smaller than the standard error of either.
+    pub gap_standard_error: f64,
+}
+
+/// The errors of a path of filters on one fold's test rows.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FoldErrors {
+    /// Σ w e² for each target, and within it for each strength.
+    pub squares: Vec<Vec<f64>>,
+    /// The total weight of the test rows.
+    pub weight: f64,
+}
+
+impl Regression {
+    /// The same settings with another filter, whose strength has the default search.
+    pub fn with_spec(self, spec: Spec) -> Self {
+        Self(Settings { filter: FilterChoice::Spec(spec), grid: None, ..self.0 })
+    }
+
+    /// Scores `filters` by nested cross-validation, and returns for each target a row for each
+    /// filter, in the order given. With no filters it takes every family that has a spec.
+    ///
+    /// These settings give the folds and the preparation of the columns. Their own filter, rule
+    /// and grid are not used.
+    pub fn compare(&self, rows: &dyn Rows, filters: &[Spec]) -> Result<Vec<Vec<Comparison>>> {
+        let every =
+            || Spec::all().filter(|spec| spec.estimator() != Estimator::LanczosWiener).collect();
+        let filters: Vec<Spec> = if filters.is_empty() { every() } else { filters.to_vec() };
+        let base = Self(Settings { rule: None, explicit: false, ..self.0.clone() });
+        let named = |spec: Spec| (spec.to_string(), base.clone().with_spec(spec));
+        self.compare_with(rows, &filters.into_iter().map(named).collect::<Vec<_>>())
+    }
+
+    /// As [`compare`](Self::compare), for named candidates that may differ in their features too.
+    /// All are scored on the folds of these settings, and each is tuned on a fold's training rows as
+    /// a fit of those rows would tune it.
+    pub fn compare_with(
+        &self,
+        rows: &dyn Rows,
+        candidates: &[(String, Self)],
+    ) -> Result<Vec<Vec<Comparison>>> {
+        let Settings { folds, splits, seed, max_memory, .. } = self.0.clone();
+        let shuffle = self.0.shuffles() && candidates.iter().all(|(_, one)| one.0.shuffles());
+        let on_these_folds = |one: &Self| Settings {
+            folds,
+            splits: splits.clone(),
+            shuffle,
+            seed,
+            max_memory,
+            ..one.0.clone()
+        };
+        let all: Vec<_> = candidates.iter().map(|(_, one)| on_these_folds(one)).collect();
+        let (context, mut spreads) = (self.0.context(), Vec::new());
+        let mut scores: Vec<Option<Assessment>> = all.iter().map(|_| None).collect();
+        // Candidates with the same features share the decompositions of each fold.
+        while let Some(first) = scores.iter().position(Option::is_none) {
+            let alike: Vec<_> =
+                (first..all.len()).filter(|&at| all[at].design() == all[first].design()).collect();
+            let outer = Self(Settings { explicit: false, ..all[first].clone() });
+            let outer = outer.with_spec("ridge".parse()?).select(Rule::Cv);
+            let (plan, source) = outer.plan_rows(rows, &context)?;
+            let learners = alike
+                .iter()
+                .map(|&at| candidate(&all[at], &plan, source.shape()))
+                .collect::<Result<Vec<_>>>()?;
+            let learners: Vec<_> =
+                learners.iter().map(|learner| &**learner as &dyn Learner).collect();
+            let assessments;
+            (spreads, assessments) = with_sample(&plan, source, &context, |sample| {
+                if sample.folds() == 0 {
+                    return Err(Error::Unsuitable(Unscored::NoFolds.to_string()));
+                }
+                let sample = sample.dealing_afresh();
+                let spreads = Basis::new(&sample).whole()?.target_spreads();
+                Ok((spreads, cross_validate(&learners, &sample, None, &context)?))
+            })?;
+            alike
+                .into_iter()
+                .zip(assessments)
+                .for_each(|(at, assessment)| scores[at] = Some(assessment));
+        }
+        let scores: Vec<_> = scores.into_iter().flatten().collect();
+        let of_target = |(target, spread): (usize, &f64)| {
+            let folds = |at: usize| {
+                scores[at].folds.iter().map(move |fold| (fold.squares[target], fold.weight))
+            };
+            let best = least(&scores.iter().map(|score| score.errors[target]).collect::<Vec<_>>());
+            let row = |at: usize| {
+                let (mse, standard_error) = pool(folds(at));
+                let gaps = folds(at).zip(folds(best)).map(|(own, best)| (own.0 - best.0, own.1));
+                Comparison {
+                    filter: candidates[at].0.clone(),
+                    mse,
+                    standard_error,
+                    r2: Some(1.0 - mse / (spread * spread)).filter(|r2| r2.is_finite()),
+                    gap_standard_error: pool(gaps).1.abs(),
+                }
+            };
+            (0..scores.len()).map(row).collect()
+        };
+        Ok(spreads.iter().enumerate().map(of_target).collect())
+    }
+
+    /// Cross-validates a family at each of `strengths` and chooses nothing, for callers with a
+    /// criterion of their own. Each fold is dropped as soon as it is scored.
+    pub fn fold_errors(&self, rows: &dyn Rows, strengths: &[f64]) -> Result<Vec<FoldErrors>> {
+        let Some(family) = self.0.shrinkage()?.filter(|shrinkage| shrinkage.is_tuned()) else {
+            return Err(Error::Unsuitable(format!(
+                "{} has no strength to vary",
+                self.0.filter_name()
+            )));
+        };
+        let (settings, context) =
+            (self.clone().select(Rule::Cv).intervals(false), self.0.context());
+        let (plan, source) = settings.plan_rows(rows, &context)?;
+        with_sample(&plan, source, &context, |sample| {
+            let basis = Basis::new(&sample);
+            context.each("cross-validating", sample.folds(), |at| {
+                let fold = basis.fold(at)?;
+                let errors = fold.errors(&family, strengths)?;
+                let squares = (0..errors.ncols())
+                    .map(|target| errors.col_as_slice(target).to_vec())
+                    .collect();
+                Ok(FoldErrors { squares, weight: fold.weight() })
+            })
+        })
+    }
+}

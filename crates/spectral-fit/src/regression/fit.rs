@@ -1,0 +1,179 @@
+//! Carrying out a plan, for each kind of input.
+
+use spectral_core::{Data, Error, MatRef, Result, Route, Rows, Shape};
+use spectral_iter::{Operator, Sparse};
+
+use super::Regression;
+use crate::context::Context;
+use crate::engines::{Basis, Blocks, Features, RowSource, Sample, Stoppable, with_operator};
+use crate::estimators::Fit;
+use crate::folds::Census;
+use crate::model::{Model, Warning};
+use crate::plan::{Access, Input, Plan, plan};
+
+/// Runs `work` on the sample of a plan by the Gram route, and again by QR if that proves unsafe.
+pub(crate) fn with_sample<T>(
+    plan: &Plan,
+    source: RowSource<'_>,
+    context: &Context<'_>,
+    work: impl Fn(Sample<'_>) -> Result<T>,
+) -> Result<T> {
+    let features = Features::new(source, &plan.design)?;
+    let by = |route| {
+        context.report("decomposing", 0, 0)?;
+        work(Sample::new(
+            features.clone(),
+            &plan.division_for(route),
+            plan.dealing,
+            route,
+            context,
+        )?)
+    };
+    match by(Route::Gram) {
+        Err(Error::IllConditioned) => by(Route::Qr),
+        result => result,
+    }
+}
+
+impl Regression {
+    /// Fits `y`, one column a target, on `x`.
+    pub fn fit(&self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) -> Result<Model> {
+        self.fit_rows(&Data::new(x, y)?)
+    }
+
+    /// Fits any source of rows: [`Data`] with weights and groups, or a stream that is replayed.
+    pub fn fit_rows(&self, rows: &dyn Rows) -> Result<Model> {
+        let context = self.0.context();
+        let (plan, source) = self.plan_rows(rows, &context)?;
+        match (&source, plan.access) {
+            (RowSource::Memory(data), Access::Products) => {
+                with_operator(data, |x| self.by_products(&plan, x, data, &context))
+            }
+            _ => self.by_decomposition(&plan, source, &context),
+        }
+    }
+
+    /// Fits on any linear operator, which is never formed. `responses` carries y and any weights
+    /// and groups; its own X is not used, and may have no columns.
+    ///
+    /// Ridge, least squares, `pls`, the iterations and `lanczos-wiener` work, and `auto` means the
+    /// last. The default rule is [`Holdout`](crate::Rule::Holdout).
+    pub fn fit_operator(&self, x: &dyn Operator, responses: &Data<'_>) -> Result<Model> {
+        let context = self.0.context();
+        let plan = self.plan_operator(Input::Operator, x, responses, &context)?;
+        self.by_products(&plan, x, responses, &context)
+    }
+
+    /// Fits on a sparse matrix. `responses` carries y and any weights and groups; its own X is not
+    /// used, and may have no columns.
+    ///
+    /// A matrix that is cheap to decompose is fitted as dense data is. So is one whose filter or
+    /// rule needs the spectrum, if memory allows. Any other is fitted as by
+    /// [`fit_operator`](Self::fit_operator).
+    pub fn fit_sparse(&self, x: &Sparse, responses: &Data<'_>) -> Result<Model> {
+        let context = self.0.context();
+        let plan = self.plan_operator(Input::Sparse, x, responses, &context)?;
+        let blocks = Blocks::new(x, responses);
+        match plan.access {
+            Access::Products => self.by_products(&plan, x, responses, &context),
+            Access::Stream => self.by_decomposition(&plan, RowSource::Stream(&blocks), &context),
+            _ => blocks.with_rows(0..x.rows(), |data| {
+                self.by_decomposition(
+                    &plan,
+                    RowSource::Memory(data.clone().with_stop(context.stop)),
+                    &context,
+                )
+            }),
+        }
+    }
+
+    pub(crate) fn plan_rows<'a>(
+        &'a self,
+        rows: &'a dyn Rows,
+        context: &Context<'_>,
+    ) -> Result<(Plan, RowSource<'a>)> {
+        let (source, input) = match rows.in_memory() {
+            Some(data) => {
+                let input = if data.array().is_some() { Input::Array } else { Input::Panels };
+                (RowSource::Memory(data.with_stop(&self.0.stop)), input)
+            }
+            None => (RowSource::Stream(rows), Input::Stream),
+        };
+        Ok((plan(&self.0, input, source.shape(), &|| Census::of(rows), context)?, source))
+    }
+
+    fn plan_operator(
+        &self,
+        input: Input,
+        x: &dyn Operator,
+        responses: &Data<'_>,
+        context: &Context<'_>,
+    ) -> Result<Plan> {
+        Error::check_length("responses", responses.y().nrows(), "rows", x.rows())?;
+        if responses.is_empty() {
+            return Err(Error::Empty("rows of positive weight"));
+        }
+        let shape = Shape::new(x.rows(), x.columns(), responses.y().ncols())
+            .with_groups(responses.groups().is_some());
+        plan(&self.0, input, shape, &|| Census::of(responses), context)
+    }
+
+    fn by_decomposition(
+        &self,
+        plan: &Plan,
+        source: RowSource<'_>,
+        context: &Context<'_>,
+    ) -> Result<Model> {
+        with_sample(plan, source, context, |sample| self.fit_sample(plan, &sample, context))
+    }
+
+    fn by_products(
+        &self,
+        plan: &Plan,
+        x: &dyn Operator,
+        responses: &Data<'_>,
+        context: &Context<'_>,
+    ) -> Result<Model> {
+        let x = Stoppable(x, context.stop);
+        let features =
+            Features::new(RowSource::Memory(responses.without_features()), &plan.design)?;
+        let mut sample = Sample::new(features, &plan.division, plan.dealing, Route::Gram, context)?;
+        sample.operator = Some(&x);
+        self.fit_sample(plan, &sample, context)
+    }
+
+    /// Runs the plan's learner, and words what it had to say.
+    pub(super) fn fit_sample(
+        &self,
+        plan: &Plan,
+        sample: &Sample<'_>,
+        context: &Context<'_>,
+    ) -> Result<Model> {
+        let Fit { maps: later, targets, data } =
+            plan.learner.fit(&Basis::new(sample), &plan.wanted, context)?;
+        let mut maps = sample.features.maps().clone();
+        maps.extend(later);
+        let (notes, warnings) =
+            self.worded(context).partition(|one| one.concern.as_ref().is_some_and(|c| c.is_note()));
+        Ok(Model {
+            rows: data.rows,
+            scaled: self.0.scale,
+            intercept: self.0.intercept,
+            singular_values: data.singular_values,
+            feature_spreads: data.feature_spreads,
+            targets,
+            warnings,
+            notes,
+            maps,
+            layout: sample.features.description().layout.clone(),
+        })
+    }
+
+    pub(super) fn worded(&self, context: &Context<'_>) -> impl Iterator<Item = Warning> {
+        context.concerns().into_iter().map(|(concern, targets)| Warning {
+            targets,
+            message: concern.message(self.0.vocabulary),
+            concern: Some(concern),
+        })
+    }
+}

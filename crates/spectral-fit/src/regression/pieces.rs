@@ -1,0 +1,40 @@
+//! Rows that arrive in pieces, and are seen once.
+
+use spectral_core::{Data, Error, Result, Route, Rows};
+
+use super::Regression;
+use crate::engines::{Features, FoldSummaries, RowSource, Sample, absorb};
+use crate::folds::Folds;
+use crate::model::Model;
+use crate::plan::{Input, plan, summary_folds};
+
+impl Regression {
+    /// Summarises a piece of the data, which starts at row `first_row` of the whole. QR is used
+    /// from the start, since the rows won't come again.
+    ///
+    /// Folds are shuffled. A group's fold follows from its label, which must be the same in every
+    /// piece.
+    pub fn summarise(&self, piece: &Data<'_>, first_row: usize) -> Result<FoldSummaries> {
+        let (count, design) = (summary_folds(&self.0, piece.shape())?, self.0.design());
+        let piece = piece.clone().starting_at(first_row).with_stop(&self.0.stop);
+        let features = Features::new(RowSource::Memory(piece.clone()), &design)?;
+        let (rows, method) = (features.of(&piece), features.method().route(Route::Qr));
+        let mut parts = vec![method.empty_summary(rows.features(), rows.y().ncols()); count];
+        absorb(&mut parts, &rows, &Folds::unbounded(count, self.0.seed).labels(&rows, first_row))?;
+        Ok(FoldSummaries { parts, grouped: rows.groups().is_some(), intercept: self.0.intercept })
+    }
+
+    /// Fits from summaries alone, so with no leave-one-out and no intervals. They must have been
+    /// made with the same intercept, preprocessing and fixed columns.
+    pub fn fit_summaries(&self, summaries: &FoldSummaries) -> Result<Model> {
+        let (context, shape) = (self.0.context(), summaries.shape());
+        let plan = plan(&self.0, Input::Summaries, shape, &|| Err(Error::Empty("rows")), &context)?;
+        if summaries.intercept != self.0.intercept {
+            return Err(Error::Unsuitable(
+                "the summaries were made with another setting of the intercept".into(),
+            ));
+        }
+        let features = Features::new(RowSource::Gone(shape), &plan.design)?;
+        self.fit_sample(&plan, &Sample::of_summaries(features, summaries, plan.dealing), &context)
+    }
+}

@@ -1,0 +1,123 @@
+//! The path of a family on a decomposition, and the rules that hold rows out of it.
+
+use rayon::prelude::*;
+use spectral_core::{Decomposition, Result, Search};
+use spectral_risk::estimate::LeaveOneOut;
+
+use super::{Criterion, Curves, Formula, Path};
+use crate::context::Context;
+use crate::engines::{Assessment, Basis, Fold, Residuals, Retention, Sample, Shrinkage};
+use crate::rule::Rule;
+
+pub(crate) struct SpectralPath<'a, 's> {
+    basis: &'a Basis<'s>,
+    pub whole: &'a Decomposition<'s>,
+    shrinkage: &'a Shrinkage,
+    context: &'a Context<'a>,
+}
+
+impl<'a, 's> SpectralPath<'a, 's> {
+    pub fn new(
+        basis: &'a Basis<'s>,
+        shrinkage: &'a Shrinkage,
+        context: &'a Context<'a>,
+    ) -> Result<Self> {
+        let whole = basis.whole()?;
+        // A step that diverges on the whole is an error. One that diverges in a fold only is not.
+        for filter in
+            shrinkage.filters(&[shrinkage.strength().unwrap_or(1.0)])?.into_iter().flatten()
+        {
+            whole.spectrum().gains(&filter)?;
+        }
+        Ok(Self { basis, whole, shrinkage, context })
+    }
+}
+
+impl Path for SpectralPath<'_, '_> {
+    fn shrinkage(&self) -> &Shrinkage {
+        self.shrinkage
+    }
+
+    fn targets(&self) -> usize {
+        self.whole.targets()
+    }
+
+    fn search(&self) -> Search {
+        self.shrinkage.search(self.whole.spectrum())
+    }
+
+    fn criterion(&self, rule: Rule) -> Result<Option<Box<dyn Criterion + '_>>> {
+        let (sample, whole, shrinkage) = (self.basis.sample, self.whole, self.shrinkage);
+        if rule.is_formula() {
+            return Ok(Some(Box::new(Formula { rule, whole, shrinkage })));
+        }
+        // Groups are left out whole, by refitting, if there are folds for them.
+        let by_groups = sample.features.source.shape().grouped && sample.folds() > 0;
+        let has_shortcut = shrinkage.properties().is_ridge && !by_groups;
+        Ok(match sample.rows() {
+            Some(rows) if rule == Rule::Loo && has_shortcut && whole.rows() > 1 => {
+                Some(Box::new(OnePass {
+                    rows: LeaveOneOut::new(whole, rows)?,
+                    weight: whole.weight(),
+                }))
+            }
+            _ if sample.folds() == 0 => None,
+            _ => {
+                Some(Box::new(Refits { sample, folds: self.basis.folds(self.context)?, shrinkage }))
+            }
+        })
+    }
+}
+
+/// Ridge's exact leave-one-out, and the total weight of the rows.
+struct OnePass<'a> {
+    rows: LeaveOneOut<'a>,
+    weight: f64,
+}
+
+impl Criterion for OnePass<'_> {
+    fn curves(&self, grid: Vec<f64>) -> Result<Curves> {
+        let path = self.rows.errors(&grid)?;
+        Ok(Curves { grid, errors: path.mean, standard_errors: path.standard_error })
+    }
+
+    fn assess(&self, strengths: &[f64], retention: Option<&Retention>) -> Result<Assessment> {
+        let (mut errors, mut outcome) = (vec![0.0; strengths.len()], Ok(()));
+        let mut residuals = retention.map(|retention| Residuals::new(retention, strengths.len()));
+        self.rows.residuals(strengths, |block| {
+            for (target, error) in errors.iter_mut().enumerate() {
+                let own = block.residuals.col_as_slice(target).iter().zip(&block.weights);
+                *error += own.map(|(e, w)| w * e * e).sum::<f64>() / self.weight;
+            }
+            if let (Some(kept), Ok(())) = (&mut residuals, &outcome) {
+                let observed = |i, target| block.observed[(i, target)];
+                outcome = kept.add(&block.rows, &block.weights, block.residuals.as_ref(), observed);
+            }
+        })?;
+        outcome.map(|()| Assessment::of_errors(errors, residuals))
+    }
+
+    fn curves_are_scores(&self) -> bool {
+        true
+    }
+}
+
+/// Folds, each with a decomposition that serves every strength.
+struct Refits<'a> {
+    sample: &'a Sample<'a>,
+    folds: &'a [Fold],
+    shrinkage: &'a Shrinkage,
+}
+
+impl Criterion for Refits<'_> {
+    fn curves(&self, grid: Vec<f64>) -> Result<Curves> {
+        let errors = |fold: &Fold| Ok((fold.errors(self.shrinkage, &grid)?, fold.weight()));
+        // The error that is returned is the first by fold, and not by time.
+        let each: Vec<Result<_>> = self.folds.par_iter().map(errors).collect();
+        Ok(Curves::pooled(grid, &each.into_iter().collect::<Result<Vec<_>>>()?))
+    }
+
+    fn assess(&self, strengths: &[f64], retention: Option<&Retention>) -> Result<Assessment> {
+        Fold::assess(self.folds, self.sample, self.shrinkage, strengths, retention)
+    }
+}
