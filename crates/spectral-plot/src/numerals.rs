@@ -90,7 +90,7 @@ pub(crate) fn with_error(value: f64, error: f64) -> [String; 2] {
 pub(crate) fn spec(spec: &str) -> String {
     let round = |piece: &str| {
         let word = piece.trim_end_matches(['=', ',', ' ', '+']);
-        let long = word.len() > 6 && word.contains(['.', 'e']);
+        let long = word.len() > 4 && word.contains(['.', 'e']);
         let Some(value) = word.parse::<f64>().ok().filter(|_| long) else { return piece.into() };
         let short: f64 = format!("{value:.2e}").parse().unwrap_or(value);
         let rest = &piece[word.len()..];

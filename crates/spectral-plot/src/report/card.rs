@@ -8,7 +8,7 @@ const MOST_MARKERS: usize = 120;
 /// A figure of named bars shows the largest so many.
 pub(super) const MOST_BARS: usize = 14;
 /// A sentence names so many things before it counts the rest.
-const MOST_LISTED: usize = 12;
+const MOST_LISTED: usize = MOST_BARS;
 /// A figure names so many of its points.
 pub(super) const MOST_NAMED: usize = 8;
 

@@ -1,7 +1,7 @@
 //! A target's coefficients: a curve for spectra, named bars for a table, and a list of the largest.
 
 use super::Report;
-use super::card::{Card, axes, bars, largest, largest_of, list, ordinals};
+use super::card::{Card, MOST_BARS, axes, bars, largest, largest_of, list, ordinals};
 use super::table::{Cell, Table};
 use crate::{Axis, Series, numerals};
 
@@ -130,7 +130,13 @@ impl<'a> Coefficients<'a> {
             largest_of(self.values.len())
         );
         if !self.baselines.is_empty() {
-            let levels = self.baselines.iter().map(|(column, level)| format!("{column}={level}"));
+            // If there are too many to list, those of the bars must still be among them.
+            let drawn = largest(&self.effects, MOST_BARS);
+            let mut baselines: Vec<_> = self.baselines.iter().collect();
+            baselines.sort_by_cached_key(|(column, _)| {
+                !drawn.iter().any(|&at| self.name(at).starts_with(&format!("{column}=")))
+            });
+            let levels = baselines.iter().map(|(column, level)| format!("{column}={level}"));
             caption += &format!(" A level is measured from its baseline: {}.", list(levels));
         }
         Card::figure("Largest effects", bars(label, &self.effects, |at| self.name(at)), caption)
