@@ -32,7 +32,7 @@ mod train;
 pub use array::Array;
 pub use error::{Error, Result, printable};
 pub use input::{Format, Input};
-pub use model::{Intervals, Model, Score, Target};
+pub use model::{Extensions, Intervals, Model, Score, Target};
 pub use options::{Missing, Progress, ReadOptions, Roles};
 pub use output::{CsvWriter, Output, check_outputs, discard_pending_outputs, write_npy};
 pub use predict::{PredictorBlock, Predictors, Tally};

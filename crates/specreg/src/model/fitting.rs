@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use spectral_fit::{Regression, TargetModel, Warning};
+use spectral_fit::{Concern, Regression, Rows, TargetModel, Warning};
 use spectral_io::{Batch, Intervals, Recipe, Score, Target, Training, printable};
 
-use super::{Account, Details, Model};
+use super::{Details, FitRecord, Model, Part};
 use crate::{Error, Result};
 
 /// How many names a warning lists before it counts the rest.
@@ -15,13 +15,17 @@ impl Model {
     /// Fits a table or arrays. Targets that are missing in different rows are fitted apart.
     pub fn fit(regression: &Regression, training: &Training) -> Result<Self> {
         let mut assembly = Assembly::new(training.recipe().clone());
-        for batch in training.batches() {
-            let fit = regression.fit_rows(&batch);
-            assembly.add(
-                fit.map_err(|cause| Error::in_batch(cause, training, &batch))?,
-                batch.targets(),
-            );
+        if regression.has_delays() && training.dropped_rows() > 0 {
+            return Err(Error::unsuitable(format!(
+                "delays count rows, but {} with missing values were dropped, which would shift the rest; fill them in first",
+                training.dropped_rows()
+            )));
         }
+        let batches = training.batches();
+        let fits = regression
+            .fit_batches(&batches.iter().map(|batch| batch as &dyn Rows).collect::<Vec<_>>());
+        let fits = fits.map_err(|(at, cause)| Error::in_batch(cause, training, &batches[at]))?;
+        fits.into_iter().zip(&batches).for_each(|(fit, batch)| assembly.add(fit, batch.targets()));
         let mut model = assembly.finish();
         if training.batches().len() > 1 {
             // Rows of weight zero are not counted by a fit, which a lone batch can tell.
@@ -29,8 +33,8 @@ impl Model {
         }
         model.stored.dropped_rows = training.dropped_rows();
         model.stored.warnings.splice(..0, training.warnings().iter().cloned());
-        model.account.notes = training.notes().to_vec();
-        for held_out in model.account.targets.iter_mut().flat_map(|target| &mut target.held_out) {
+        model.record.notes.splice(..0, training.notes().iter().cloned());
+        for held_out in model.record.targets.iter_mut().flat_map(|target| &mut target.held_out) {
             held_out.rows.iter_mut().for_each(|row| *row = training.original_row(*row));
         }
         Ok(model)
@@ -43,7 +47,7 @@ impl Model {
         feature_names: Option<Vec<String>>,
         target_names: Option<Vec<String>>,
     ) -> Result<Self> {
-        let (features, targets) = (fit.features(), fit.targets().len());
+        let (features, targets) = (fit.columns(), fit.targets().len());
         let check = |what, names: &Option<Vec<String>>, against, count| {
             let found = names.as_ref().map_or(count, Vec::len);
             spectral_core::Error::check_length(what, found, against, count)
@@ -87,7 +91,9 @@ impl Error {
 /// A model whose targets arrive in batches, in any order.
 struct Assembly {
     stored: spectral_io::Model,
+    parts: Vec<Part>,
     details: Vec<Details>,
+    notes: Vec<String>,
     /// Each message with the targets that it concerns, and where each message is in that list.
     warnings: Vec<(String, Vec<usize>)>,
     places: HashMap<String, usize>,
@@ -100,6 +106,8 @@ impl Assembly {
         Self {
             details: vec![Details::default(); targets.len()],
             stored: spectral_io::Model::new(recipe, targets),
+            parts: Vec::new(),
+            notes: Vec::new(),
             warnings: Vec::new(),
             places: HashMap::new(),
         }
@@ -108,6 +116,13 @@ impl Assembly {
     /// Takes in a fit whose targets have these places among the recipe's.
     fn add(&mut self, fit: spectral_fit::Model, places: &[usize]) {
         fit.warnings().iter().for_each(|warning| self.warn(warning, &fit, places));
+        for note in fit.notes().iter().map(|note| &note.message) {
+            if !self.notes.contains(note) {
+                self.notes.push(note.clone());
+            }
+        }
+        let (maps, layout) = (fit.feature_maps().clone(), fit.layout().clone());
+        self.parts.push(Part { targets: places.to_vec(), maps, layout });
         let (rows, leads) = (fit.rows(), places.contains(&0));
         let singular_values = fit.singular_values().map(<[f64]>::to_vec);
         if leads {
@@ -118,10 +133,7 @@ impl Assembly {
             stored.spreads = fit.feature_spreads().to_vec();
         }
         for (mut fitted, &place) in fit.into_targets().into_iter().zip(places) {
-            let diagnostics = fitted
-                .diagnostics
-                .take()
-                .filter(|_| place < spectral_fit::Model::DIAGNOSED_TARGETS);
+            let diagnostics = fitted.diagnostics.take();
             self.details[place] = Details {
                 held_out: fitted.held_out.take(),
                 singular_values: singular_values
@@ -137,10 +149,10 @@ impl Assembly {
     fn warn(&mut self, warning: &Warning, fit: &spectral_fit::Model, places: &[usize]) {
         let mut message = warning.message.clone();
         // The fit knows the constant features only by number.
-        if message.ends_with("the coefficient 0") {
-            let names = self.stored.recipe.feature_names();
-            let constant = names.iter().zip(fit.feature_spreads()).filter(|pair| *pair.1 == 0.0);
-            message = format!("{message}: {}", list(constant.map(|pair| pair.0)));
+        if let Some(Concern::ConstantFeatures { features, .. }) = &warning.concern {
+            let names = fit.feature_maps().names(self.stored.recipe.feature_names());
+            message =
+                format!("{message}: {}", list(features.iter().filter_map(|&at| names.get(at))));
         }
         let at = *self.places.entry(message.clone()).or_insert(self.warnings.len());
         if at == self.warnings.len() {
@@ -164,7 +176,11 @@ impl Assembly {
                 _ => format!("targets {names}: {message}"),
             });
         }
-        Model { stored: self.stored, account: Account { notes: Vec::new(), targets: self.details } }
+        Model {
+            stored: self.stored,
+            parts: self.parts,
+            record: FitRecord { notes: self.notes, targets: self.details },
+        }
     }
 }
 

@@ -2,14 +2,15 @@
 
 mod fitting;
 mod json;
+mod parts;
 mod report;
 mod storage;
 
 use serde::{Deserialize, Serialize};
-use spectral_core::{Mat, MatRef};
-use spectral_fit::{Diagnostics, HeldOutRows, Intervals, Predictor};
+use spectral_fit::{Diagnostics, HeldOutRows, Intervals};
 use spectral_io::{Recipe, Target};
 
+use self::parts::Part;
 use crate::{Error, Result};
 
 /// A linear model for each target, with the names of its columns and the steps that make its
@@ -17,12 +18,14 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     stored: spectral_io::Model,
-    account: Account,
+    parts: Vec<Part>,
+    record: FitRecord,
 }
 
-/// What a fit knows that its file doesn't keep.
+/// What a fit knows that its file doesn't keep. Pickles hold this type and those inside it as they
+/// are, so their fields can't change: anything new goes in a section of the snapshot.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Account {
+struct FitRecord {
     notes: Vec<String>,
     /// One for each target, or none for a model that was loaded.
     targets: Vec<Details>,
@@ -52,14 +55,20 @@ impl Model {
         self.stored.dropped_rows
     }
 
-    /// The number of features.
+    /// The number of features, which is that of the first target's coefficients.
     pub fn features(&self) -> usize {
+        self.targets().first().map_or(0, |target| target.coefficients.len())
+    }
+
+    /// The number of columns of X that the recipe makes of a table. They are the features too,
+    /// unless there are [feature maps](Self::feature_maps).
+    pub fn columns(&self) -> usize {
         self.stored.recipe.features()
     }
 
     /// The name of each feature, in the order of the coefficients.
     pub fn feature_names(&self) -> Vec<String> {
-        self.stored.recipe.feature_names()
+        self.feature_maps(0).names(self.stored.recipe.feature_names())
     }
 
     /// Each feature's standard deviation, or root mean square without an intercept.
@@ -97,27 +106,22 @@ impl Model {
         &self.stored.warnings
     }
 
+    /// What the fit decided or noticed that says nothing against the model. One that was loaded
+    /// has none.
+    pub fn notes(&self) -> &[String] {
+        &self.record.notes
+    }
+
     /// A target's [held-out predictions](spectral_fit::TargetModel::held_out). Rows are numbered
     /// as in the input, dropped ones included. A model that was loaded has none.
     pub fn held_out(&self, target: usize) -> Option<&HeldOutRows> {
-        self.account.targets.get(target)?.held_out.as_ref()
+        self.record.targets.get(target)?.held_out.as_ref()
     }
 
     /// Why a target's filter is what it is. Only the first few targets have this, and none of a
     /// model that was loaded.
     pub fn diagnostics(&self, target: usize) -> Option<&Diagnostics> {
-        self.account.targets.get(target)?.diagnostics.as_ref()
-    }
-
-    /// The coefficients, ready for many calls or for a linear operator.
-    pub fn predictor(&self) -> Result<Predictor> {
-        let targets = self.targets().iter();
-        Ok(Predictor::new(targets.map(|target| (target.intercept, &target.coefficients[..])))?)
-    }
-
-    /// Predictions for rows of features, one column a target.
-    pub fn predict(&self, x: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        Ok(self.predictor()?.predict(x)?)
+        self.record.targets.get(target)?.diagnostics.as_ref()
     }
 
     /// For each target, half the width of the interval about a prediction that covers a new

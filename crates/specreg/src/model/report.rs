@@ -9,7 +9,7 @@ impl Model {
     /// One self-contained HTML page that explains the fit. The title is usually the name of the
     /// data. A model that was loaded gives the spectrum, the scores and the coefficients only.
     pub fn report(&self, title: &str) -> String {
-        let loaded = self.account.targets.is_empty().then_some(
+        let loaded = self.record.targets.is_empty().then_some(
             "This page was made from a model file, which keeps no held-out predictions and no selection curve.",
         );
         let report = Report::new(title)
@@ -19,7 +19,7 @@ impl Model {
             .rank(self.rank())
             .scaled(self.is_scaled())
             .warnings(self.warnings())
-            .notes(self.account.notes.iter().map(String::as_str).chain(loaded))
+            .notes(self.record.notes.iter().map(String::as_str).chain(loaded))
             .spectrum(squares(&self.stored.singular_values))
             .feature_names(self.feature_names())
             .feature_spreads(self.feature_spreads())
@@ -49,7 +49,7 @@ impl Model {
                 .gains(&diagnostics.gains)
                 .selection(diagnostics.curve.as_ref().map(selection));
         }
-        match self.account.targets.get(at).and_then(|details| details.singular_values.as_ref()) {
+        match self.record.targets.get(at).and_then(|details| details.singular_values.as_ref()) {
             Some(own) => section.spectrum(squares(own)),
             None => section,
         }

@@ -4,61 +4,73 @@ use std::path::Path;
 
 use bincode::config::{self, Config};
 
-use super::{Account, Model};
+use spectral_io::{Extensions, Output};
+
+use super::{FitRecord, Model, parts};
 use crate::{Error, Result};
 
-/// Starts a snapshot. The layout follows the types in memory, so it holds for one release only.
-const SNAPSHOT: &[u8] = concat!("specreg snapshot ", env!("CARGO_PKG_VERSION"), "\n").as_bytes();
+/// Starts the record of a fit in a snapshot. It names the release that fixed the record's layout.
+const SNAPSHOT: &[u8] = b"specreg snapshot 0.1.0\n";
 
 fn encoding() -> impl Config {
     config::standard().with_limit::<{ u32::MAX as usize }>()
 }
 
 impl Model {
-    fn loaded(stored: spectral_io::Model) -> Self {
-        Self { stored, account: Account::default() }
+    /// The sections beyond those of a plain linear model.
+    fn sections(&self) -> Result<Extensions> {
+        let mut sections = Extensions::default();
+        parts::write(&self.parts, &mut sections)?;
+        Ok(sections)
+    }
+
+    fn loaded((stored, mut sections): (spectral_io::Model, Extensions)) -> Result<Self> {
+        let parts = parts::read(&stored, &mut sections)?;
+        sections.finish()?;
+        Ok(Self { stored, parts, record: FitRecord::default() })
     }
 
     /// Writes the model file, whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Ok(self.stored.save(path)?)
+        let (bytes, mut output) = (self.to_bytes()?, Output::create(path)?);
+        output.put(&bytes)?;
+        Ok(output.commit()?)
     }
 
     /// Reads a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self::loaded(spectral_io::Model::load(path)?))
+        Self::loaded(spectral_io::Model::load_with(path)?)
     }
 
     /// The bytes of the model file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok(self.stored.to_bytes()?)
+        Ok(self.stored.to_bytes_with(&self.sections()?)?)
     }
 
     /// Reads the bytes of a model file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Ok(Self::loaded(spectral_io::Model::from_bytes("the model", bytes)?))
+        Self::loaded(spectral_io::Model::from_bytes_with("the model", bytes)?)
     }
 
     /// Bytes that keep the diagnostics and held-out predictions too, as Python's pickle needs.
     pub fn to_snapshot(&self) -> Result<Vec<u8>> {
         let file = self.to_bytes()?;
         let mut bytes = [&(file.len() as u64).to_le_bytes()[..], &file, SNAPSHOT].concat();
-        bincode::serde::encode_into_std_write(&self.account, &mut bytes, encoding())
+        bincode::serde::encode_into_std_write(&self.record, &mut bytes, encoding())
             .map_err(|cause| Error::unsuitable(format!("the model can't be encoded: {cause}")))?;
         Ok(bytes)
     }
 
-    /// Reads [`to_snapshot`](Self::to_snapshot)'s bytes. Those of another release give what a model
-    /// file would.
+    /// Reads [`to_snapshot`](Self::to_snapshot)'s bytes, from this release or an earlier one.
     pub fn from_snapshot(bytes: &[u8]) -> Result<Self> {
         let damaged = || Error::unsuitable("the snapshot of the model is damaged");
         let (length, rest) = bytes.split_first_chunk().ok_or_else(damaged)?;
         let length = usize::try_from(u64::from_le_bytes(*length)).map_err(|_| damaged())?;
         let (file, rest) = rest.split_at_checked(length).ok_or_else(damaged)?;
         let mut model = Self::from_bytes(file)?;
-        if let Some(account) = rest.strip_prefix(SNAPSHOT) {
-            model.account =
-                bincode::serde::decode_from_slice(account, encoding()).map_err(|_| damaged())?.0;
+        if let Some(record) = rest.strip_prefix(SNAPSHOT) {
+            model.record =
+                bincode::serde::decode_from_slice(record, encoding()).map_err(|_| damaged())?.0;
         }
         Ok(model)
     }

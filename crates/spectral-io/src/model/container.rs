@@ -1,7 +1,7 @@
 //! The frame of a model file: magic, version, named sections and checksum.
 
 const MAGIC: &[u8; 8] = b"\x89SPECREG";
-const VERSION: u32 = 1;
+const NEWEST_VERSION: u32 = 2;
 const MOST_SECTIONS: usize = 1024;
 
 /// A section's name and its bytes.
@@ -14,11 +14,24 @@ impl crate::Input {
     }
 }
 
+/// Whether a reader that skipped this section would predict wrongly, as a capital letter shows.
+pub(super) fn is_essential(name: &[u8]) -> bool {
+    name.first().is_some_and(u8::is_ascii_uppercase)
+}
+
 pub(super) fn pack(sections: &[(&str, Vec<u8>)]) -> Vec<u8> {
-    let mut bytes = [MAGIC.as_slice(), &VERSION.to_le_bytes()].concat();
+    pack_sections(
+        &sections.iter().map(|(name, body)| (name.as_bytes(), &body[..])).collect::<Vec<_>>(),
+    )
+}
+
+/// Version 1 has no essential sections, so its readers refuse exactly the files that they must.
+pub(super) fn pack_sections(sections: &[Section<'_>]) -> Vec<u8> {
+    let version = if sections.iter().any(|section| is_essential(section.0)) { 2_u32 } else { 1 };
+    let mut bytes = [MAGIC.as_slice(), &version.to_le_bytes()].concat();
     for (name, body) in sections {
         bytes.push(name.len() as u8);
-        bytes.extend_from_slice(name.as_bytes());
+        bytes.extend_from_slice(name);
         bytes.extend_from_slice(&(body.len() as u64).to_le_bytes());
         bytes.extend_from_slice(body);
     }
@@ -47,9 +60,9 @@ pub(super) fn unpack(bytes: &[u8]) -> Result<Vec<Section<'_>>, String> {
         return Err(damaged());
     }
     let version = u32::from_le_bytes(*version);
-    if version != VERSION {
+    if !(1..=NEWEST_VERSION).contains(&version) {
         return Err(format!(
-            "has format version {version}, but this release reads version {VERSION}; update specreg"
+            "has format version {version}, but this release reads versions up to {NEWEST_VERSION}; update specreg"
         ));
     }
     let mut sections = Vec::new();

@@ -1,12 +1,14 @@
 //! The model file, and the model as it is in memory.
 
 mod container;
+mod extensions;
 mod schema;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::extensions::Extensions;
 use crate::error::{size, zeros};
 use crate::{Error, Input, Output, Recipe, Result, limits};
 
@@ -143,10 +145,17 @@ impl Model {
 
     /// The bytes of its file. A model that could not be loaded again is refused.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.to_bytes_with(&Extensions::default())
+    }
+
+    /// The same with more sections.
+    pub fn to_bytes_with(&self, more: &Extensions) -> Result<Vec<u8>> {
         let refuse =
             |fault: &str| Error::new("the model", format!("can't be saved, because {fault}"));
-        self.check().map_err(refuse)?;
-        let bytes = schema::encode(self).map_err(|fault| refuse(&fault))?;
+        self.check(more).map_err(refuse)?;
+        let own = schema::encode(self).map_err(|fault| refuse(&fault))?;
+        let own = container::unpack(&own).map_err(|fault| refuse(&fault))?;
+        let bytes = container::pack_sections(&[own, more.sections()].concat());
         if bytes.len() as u64 > limits::MODEL_BYTES {
             Err(refuse("it is over the limit of 2 GB"))
         } else {
@@ -154,13 +163,19 @@ impl Model {
         }
     }
 
-    /// Reads the bytes of a model file. Messages call it `name`.
+    /// Reads the bytes of a model file. Messages call it `name`. A file with essential
+    /// [`Extensions`] is refused, since its coefficients alone would mislead.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Result<Self> {
+        Self::from_bytes_with(name, bytes).and_then(|(model, more)| more.finish().map(|()| model))
+    }
+
+    /// Reads the bytes of any model file, with its other sections.
+    pub fn from_bytes_with(name: &str, bytes: &[u8]) -> Result<(Self, Extensions)> {
         let sections = container::unpack(bytes).map_err(|fault| Error::new(name, fault))?;
-        let damaged = |fault: &str| Error::new(name, format!("is a damaged model file: {fault}"));
-        let model = schema::decode(&sections).map_err(|fault| damaged(&fault))?;
-        model.check().map_err(damaged)?;
-        Ok(model)
+        let more = Extensions::read(name, &sections);
+        let model = schema::decode(&sections).map_err(|fault| more.damaged(&fault))?;
+        model.check(&more).map_err(|fault| more.damaged(fault))?;
+        Ok((model, more))
     }
 
     /// Writes its file, whole or not at all.
@@ -171,8 +186,13 @@ impl Model {
         output.commit()
     }
 
-    /// Reads a model file.
+    /// Reads a model file, as [`from_bytes`](Self::from_bytes) does.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path).and_then(|(model, more)| more.finish().map(|()| model))
+    }
+
+    /// Reads any model file, with its other sections.
+    pub fn load_with(path: impl AsRef<Path>) -> Result<(Self, Extensions)> {
         let input = Input::open(path)?;
         container::check_magic(&input.head(64)?).map_err(|fault| input.error(fault))?;
         if input.len() > limits::MODEL_BYTES {
@@ -182,12 +202,15 @@ impl Model {
         let mut bytes = zeros(input.name(), input.len() as usize)
             .map_err(|_| input.error("is too large for the memory available"))?;
         input.read_at(0, &mut bytes)?;
-        Self::from_bytes(input.name(), &bytes)
+        Self::from_bytes_with(input.name(), &bytes)
     }
 
-    fn check(&self) -> Result<(), &'static str> {
+    fn check(&self, more: &Extensions) -> Result<(), &'static str> {
         self.recipe.check()?;
-        let features = self.recipe.features();
+        // An essential section may make other features of the recipe's, and its reader checks those.
+        let mapped = more.has_essential();
+        let first = self.targets.first().filter(|_| mapped);
+        let features = first.map_or(self.recipe.features(), |first| first.coefficients.len());
         let finite = |values: &[f64]| values.iter().all(|value| value.is_finite());
         let require = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
         require(features > 0 && !self.targets.is_empty(), "it has no features or no targets")?;
@@ -196,11 +219,11 @@ impl Model {
             "its targets don't match its recipe",
         )?;
         require(
-            [0, features].contains(&self.spreads.len()),
+            mapped || [0, features].contains(&self.spreads.len()),
             "its spreads don't match its features",
         )?;
         require(
-            self.rank.unwrap_or(0).max(self.singular_values.len()) <= features,
+            mapped || self.rank.unwrap_or(0).max(self.singular_values.len()) <= features,
             "its rank is above its features",
         )?;
         require(
@@ -209,7 +232,7 @@ impl Model {
         )?;
         for target in &self.targets {
             require(
-                target.coefficients.len() == features,
+                mapped || target.coefficients.len() == features,
                 "its coefficients don't match its features",
             )?;
             require(
