@@ -2,6 +2,8 @@
 
 mod bench;
 mod compat;
+#[cfg(test)]
+mod layers;
 mod reproduce;
 mod shell;
 #[cfg(test)]

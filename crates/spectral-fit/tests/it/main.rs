@@ -1,6 +1,7 @@
 //! The estimator against literal refits.
 
 mod auto;
+mod honesty;
 mod literal;
 mod matrix_free;
 mod refusals;
