@@ -63,7 +63,7 @@ fn an_unknown_section_is_skipped_and_a_later_version_is_not() {
     let body = &SAVED[..SAVED.len() - 4];
     let extended = sealed([body, b"\x03new", &2u64.to_le_bytes(), b"hi"].concat());
     assert_eq!(Model::from_bytes("m", &extended).unwrap(), model());
-    let later = sealed([&body[..8], &[2], &body[9..]].concat());
+    let later = sealed([&body[..8], &[3], &body[9..]].concat());
     assert!(Model::from_bytes("m", &later).unwrap_err().to_string().contains("format version 3"));
 }
 
