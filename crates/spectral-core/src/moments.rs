@@ -29,6 +29,19 @@ impl Column {
         Self { origin, offset: offset[0], squares: squares[0], weight }
     }
 
+    /// Takes in other values of the same column.
+    pub fn merge(&mut self, other: Self) {
+        if self.weight == 0.0 {
+            *self = other;
+            return;
+        }
+        let gap = (other.origin - self.origin) + (other.offset - self.offset);
+        let share = other.weight / (self.weight + other.weight);
+        self.squares += other.squares + self.weight * share * gap * gap;
+        self.offset += share * gap;
+        self.weight += other.weight;
+    }
+
     /// The mean.
     pub fn mean(self) -> f64 {
         self.origin + self.offset

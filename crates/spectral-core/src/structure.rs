@@ -1,5 +1,8 @@
 //! What sets some columns apart from others.
 
+use std::sync::Arc;
+
+use crate::kernel::Centres;
 use crate::{Error, Result};
 
 /// The roles of the columns of X. The default shrinks them all alike.
@@ -20,6 +23,7 @@ pub struct Structure {
     pub(crate) fixed: Vec<usize>,
     column_weights: Option<Vec<f64>>,
     pub(crate) kernel: bool,
+    pub(crate) centres: Option<Arc<Centres>>,
 }
 
 impl Structure {
@@ -47,6 +51,12 @@ impl Structure {
     /// coefficients are the dual ones.
     pub fn kernel(self, kernel: bool) -> Self {
         Self { kernel, ..self }
+    }
+
+    /// Says that the j-th column that is not fixed holds k(row, j-th centre). The filter then acts
+    /// on the kernel matrix that the centres approximate, and rows can be summarised.
+    pub fn centres(self, centres: Arc<Centres>) -> Self {
+        Self { kernel: true, centres: Some(centres), ..self }
     }
 
     /// The weight of each of so many columns, with zero for a fixed one.

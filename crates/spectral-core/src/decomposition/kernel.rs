@@ -7,13 +7,10 @@ use faer::{Mat, MatRef};
 
 use super::pass::{Columns, Pass, tiles};
 use super::{Decomposition, Right};
+use crate::kernel::centres::{SLACK, rank};
 use crate::linalg;
 use crate::summary::Panel;
 use crate::{Data, Error, Method, Result, Structure};
-
-/// How far a kernel may be from symmetric or from semidefinite, relative to its size. A matrix
-/// that was stored in single precision, or as text with five decimals, stays within it.
-const SLACK: f64 = 1e-4;
 
 pub(super) fn decompose<'a>(
     data: &Data<'a>,
@@ -75,26 +72,6 @@ fn symmetrise(kernel: &mut Mat<f64>, size: f64) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The number of eigenvalues that stand above rounding, for a matrix with columns of some `size`.
-///
-/// Those that are dropped count as zero, so the threshold must stay far below any useful penalty.
-/// Negative eigenvalues show how large the rounding really was.
-fn rank(eigenvalues: &[f64], size: f64) -> Result<usize> {
-    let (Some(&largest), Some(&least)) = (eigenvalues.first(), eigenvalues.last()) else {
-        return Ok(0);
-    };
-    let rounding = 8.0 * f64::EPSILON * (largest.abs() + size);
-    let worst = rounding * (eigenvalues.len() as f64).sqrt();
-    if -least > SLACK * largest + worst {
-        return Err(Error::Unsuitable(format!(
-            "the kernel matrix is not positive semidefinite: its eigenvalues run from {least:.3e} \
-             to {largest:.3e}; it must hold similarities, not distances"
-        )));
-    }
-    let floor = (-2.0 * least).clamp(rounding, worst).max(f64::MIN_POSITIVE);
-    Ok(eigenvalues.partition_point(|&value| value > floor))
 }
 
 /// SUΣ⁻¹, in the rows of the kernel's `columns`.

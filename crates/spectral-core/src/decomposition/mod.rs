@@ -1,5 +1,6 @@
 //! The spectrum of a design with the responses projected on it, and coefficients from the two.
 
+mod centres;
 mod coefficients;
 mod deflation;
 mod fixed;
@@ -101,7 +102,7 @@ impl<'a> Decomposition<'a> {
         &self.frame.fixed.dependent
     }
 
-    /// Whether X was a kernel matrix, so that coefficients are dual.
+    /// Whether X held a kernel's values, so that coefficients are dual.
     pub fn is_kernel(&self) -> bool {
         self.frame.kernel
     }

@@ -64,7 +64,7 @@ impl Decomposition<'_> {
     /// target has its own penalty, which is 0 for least squares.
     ///
     /// This recovers the digits that a large residual or an ill-conditioned design costs. Wide
-    /// data is left as it is.
+    /// data and kernels are left as they are.
     pub fn refine(
         &self,
         rows: &dyn Rows,
@@ -78,6 +78,9 @@ impl Decomposition<'_> {
         if let Some(penalty) = penalties.iter().find(|&&value| !(value >= 0.0 && value.is_finite()))
         {
             return Err(Error::setting("a penalty", penalty, "finite and at least 0"));
+        }
+        if self.is_kernel() {
+            return Ok(());
         }
         let (Right::Explicit(basis), None) = (&self.right, &self.left) else { return Ok(()) };
         let gradients = self.gradients(rows, coefficients, intercepts)?;

@@ -1,6 +1,6 @@
 //! The choice of a basis, and the fall back from the Gram route to QR.
 
-use super::{Decomposition, kernel, tall, wide};
+use super::{Decomposition, centres, kernel, tall, wide};
 use crate::{Data, Error, Method, Result, Route, Rows, Structure, Summary};
 
 impl Method {
@@ -15,7 +15,9 @@ impl Method {
         data: &Data<'a>,
         structure: &Structure,
     ) -> Result<Decomposition<'a>> {
-        if structure.kernel {
+        if structure.centres.is_some() {
+            self.decompose_tall(data, structure)
+        } else if structure.kernel {
             kernel::decompose(data, self, structure)
         } else if data.len() < data.features() + usize::from(self.intercept) {
             self.or_by_qr(|method| wide::decompose(data, method, structure))
@@ -50,13 +52,16 @@ impl Method {
     }
 
     /// The same, with columns in different roles. One summary serves any fixed columns and any
-    /// column weights, but not a kernel.
+    /// column weights, and a kernel only at centres.
     pub fn decompose_summary_with(
         &self,
         summary: &Summary,
         structure: &Structure,
     ) -> Result<Decomposition<'static>> {
-        tall::decompose(summary, self, structure)
+        match &structure.centres {
+            Some(own) => centres::decompose(summary, self, structure, own),
+            None => tall::decompose(summary, self, structure),
+        }
     }
 
     fn decompose_tall(

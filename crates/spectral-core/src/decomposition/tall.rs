@@ -18,9 +18,9 @@ struct Directions {
 }
 
 /// A summary's factor with the fixed columns projected out.
-struct Projected {
-    square: Mat<f64>,
-    cross: Mat<f64>,
+pub(super) struct Projected {
+    pub square: Mat<f64>,
+    pub cross: Mat<f64>,
     /// What is left of each column's norm.
     norms: Vec<f64>,
 }
@@ -124,7 +124,7 @@ pub(super) fn decompose(
 }
 
 /// Takes the fixed `columns` out of a summary. There is nothing to copy if there are none.
-fn project(
+pub(super) fn project(
     summary: &Summary,
     cross: MatRef<'_, f64>,
     columns: &[usize],

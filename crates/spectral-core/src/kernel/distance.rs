@@ -94,7 +94,7 @@ fn euclidean<'a>(
             vectorised(
                 #[inline(always)]
                 || {
-                    let mut all_accurate = true;
+                    let (mut all_accurate, norm) = (true, norm);
                     for (value, other) in values.iter_mut().zip(norms) {
                         let square = *value + (norm + other);
                         let accurate = square > CANCELLED * (norm + other);

@@ -12,6 +12,7 @@
 //! # Ok::<(), spectral_core::Error>(())
 //! ```
 
+pub(crate) mod centres;
 mod distance;
 mod exp;
 mod polynomial;
@@ -19,6 +20,7 @@ mod radial;
 mod spec;
 mod tiles;
 
+pub use centres::Centres;
 pub use distance::Metric;
 use faer::{Mat, MatRef};
 pub use polynomial::Polynomial;
@@ -80,8 +82,9 @@ fn one_at_a_time<K: Kernel + ?Sized>(
     }
 }
 
-/// Checks that a precomputed kernel matrix is square, finite, and symmetric up to the rounding of
-/// single precision or of six printed digits. Its eigenvalues are checked when it is decomposed.
+/// Checks that a kernel matrix is square, finite, bounded by its diagonal, and symmetric up to the
+/// rounding of single precision or of six printed digits. Its eigenvalues are checked when it is
+/// decomposed.
 pub fn check_precomputed(matrix: MatRef<'_, f64>) -> Result<()> {
     let (rows, columns) = matrix.shape();
     if rows != columns {
@@ -94,9 +97,9 @@ pub fn check_precomputed(matrix: MatRef<'_, f64>) -> Result<()> {
     let tolerance = 1e-5 * matrix.norm_max();
     let mut pairs = (0..rows).flat_map(|i| (0..i).map(move |j| (i, j)));
     match pairs.find(|&(i, j)| (matrix[(i, j)] - matrix[(j, i)]).abs() > tolerance) {
-        None => Ok(()),
+        None => check_pairs(matrix),
         Some((i, j)) => Err(Error::Unsuitable(format!(
-            "a precomputed kernel matrix must be symmetric, with its columns in the order of its \
+            "a kernel matrix must be symmetric, with its columns in the order of its \
              rows, but this has {} in row {row}, column {column}, and {} in row {column}, column {row}",
             Number(matrix[(i, j)]),
             Number(matrix[(j, i)]),
@@ -104,6 +107,25 @@ pub fn check_precomputed(matrix: MatRef<'_, f64>) -> Result<()> {
             column = j + 1,
         ))),
     }
+}
+
+/// No entry of a semidefinite matrix exceeds the geometric mean of its two diagonal ones. Centring
+/// would hide some breaches of that from the eigenvalues, as it does for negated distances.
+fn check_pairs(matrix: MatRef<'_, f64>) -> Result<()> {
+    let slack = centres::SLACK * matrix.norm_max();
+    let roots: Vec<_> = (0..matrix.nrows()).map(|i| (matrix[(i, i)] + slack).sqrt()).collect();
+    let is_bounded = |(i, j): &(usize, usize)| matrix[(*i, *j)].abs() <= roots[*i] * roots[*j];
+    let mut pairs = (0..roots.len()).flat_map(|j| (j..roots.len()).map(move |i| (i, j)));
+    let Some((i, j)) = pairs.find(|pair| !is_bounded(pair)) else { return Ok(()) };
+    Err(Error::Unsuitable(format!(
+        "the kernel matrix is not positive semidefinite: it has {} in row {}, column {}, beside {} \
+         and {} on the diagonal; it must hold similarities, not distances",
+        Number(matrix[(i, j)]),
+        i + 1,
+        j + 1,
+        Number(matrix[(i, i)]),
+        Number(matrix[(j, j)]),
+    )))
 }
 
 fn positive(name: &'static str, value: f64) -> Result<f64> {

@@ -66,7 +66,7 @@ impl Radial {
             Profile::Exponential { a, b } => replace(
                 distances,
                 #[inline(always)]
-                |distance| {
+                move |distance| {
                     let r = (rate * distance).min(FARTHEST);
                     r.mul_add(r.mul_add(b, a), 1.0) * decay(r)
                 },
@@ -74,7 +74,7 @@ impl Radial {
             Profile::Gaussians(ref terms) if terms.len() == 1 => replace(
                 distances,
                 #[inline(always)]
-                |distance| decay((rate * distance) * (rate * distance)),
+                move |distance| decay((rate * distance) * (rate * distance)),
             ),
             Profile::Gaussians(ref terms) => {
                 let squares: Vec<f64> = distances.iter().map(|d| (rate * d).powi(2)).collect();
@@ -83,6 +83,7 @@ impl Radial {
                     vectorised(
                         #[inline(always)]
                         || {
+                            let (weight, factor) = (weight, factor);
                             for (sum, square) in distances.iter_mut().zip(&squares) {
                                 *sum += weight * decay(factor * square);
                             }
@@ -94,13 +95,16 @@ impl Radial {
     }
 }
 
+/// The loop gets a copy of the function and its constants. Read through a reference they might be
+/// among the values, and it would not vectorise.
 #[inline(always)]
-fn replace(values: &mut [f64], function: impl Fn(f64) -> f64) {
+fn replace(values: &mut [f64], function: impl Fn(f64) -> f64 + Copy) {
     vectorised(
         #[inline(always)]
-        || {
+        move || {
+            let copy = function;
             for value in values {
-                *value = function(*value);
+                *value = copy(*value);
             }
         },
     );

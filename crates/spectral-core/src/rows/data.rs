@@ -77,7 +77,8 @@ impl<'a> Data<'a> {
         Self { stop: Some(stop), ..self }
     }
 
-    pub(crate) fn check_stop(&self) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check_stop(&self) -> Result<()> {
         match self.stop {
             Some(stop) if stop.load(Ordering::Relaxed) => Err(Error::Interrupted),
             _ => Ok(()),
