@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A result whose error is this crate's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -13,15 +14,30 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     message: String,
     io: Option<io::ErrorKind>,
+    /// Whether the fault is only that a table has no rows.
+    no_rows: bool,
 }
 
 impl Error {
     pub(crate) fn new(file: &str, message: impl Display) -> Self {
-        Self { message: printable(&format!("{file}: {message}")).into_owned(), io: None }
+        Self {
+            message: printable(&format!("{file}: {message}")).into_owned(),
+            io: None,
+            no_rows: false,
+        }
     }
 
     pub(crate) fn io(file: &str, action: &str, cause: &io::Error) -> Self {
         Self { io: Some(cause.kind()), ..Self::new(file, format!("can't {action}: {cause}")) }
+    }
+
+    pub(crate) fn no_rows(file: &str, message: &str) -> Self {
+        Self { no_rows: true, ..Self::new(file, message) }
+    }
+
+    #[cfg(feature = "xlsx")]
+    pub(crate) fn is_no_rows(&self) -> bool {
+        self.no_rows
     }
 
     /// The kind of the system's error, if that was the cause. A closed pipe is `BrokenPipe`.
@@ -66,6 +82,19 @@ impl Remarks {
         self.notes.push(printable(text.as_ref()).into_owned());
     }
 
+    /// The same, with each saying which file it concerns.
+    pub fn about(mut self, file: &str) -> Self {
+        for text in self.notes.iter_mut().chain(&mut self.warnings) {
+            *text = format!("{}: {text}", printable(file));
+        }
+        self
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.notes.extend(later.notes);
+        self.warnings.extend(later.warnings);
+    }
+
     pub fn warn(&mut self, text: impl AsRef<str>) {
         self.warnings.push(printable(text.as_ref()).into_owned());
     }
@@ -103,11 +132,13 @@ pub(crate) fn size(bytes: u64) -> String {
 }
 
 pub(crate) fn out_of_memory(file: &str, bytes: u64) -> Error {
-    let size = size(bytes);
-    Error::new(
-        file,
-        format!("can't get {size} of memory; give a smaller --max-memory to stream the data"),
-    )
+    let error = Error::new(file, format!("can't get {} of memory", size(bytes)));
+    Error { io: Some(io::ErrorKind::OutOfMemory), ..error }
+}
+
+/// Runs a library's decoder, which may panic on a damaged file.
+pub(crate) fn guarded<T>(file: &str, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Error::new(file, "is damaged")))
 }
 
 /// Zeros whose pages are not touched, or an error where `vec!` would abort.

@@ -24,3 +24,7 @@ pub const PARQUET_PAGE_BYTES: usize = 256 << 20;
 pub const SPARSE_SIDE: usize = 50_000_000;
 /// Bytes in a model file.
 pub const MODEL_BYTES: u64 = 2 << 30;
+/// How many times its own size a gzip file, or an array of an .npz file, may unpack to.
+pub const UNPACKED_RATIO: u64 = 300;
+/// Bytes that such a file may unpack to however small it is.
+pub const UNPACKED_BYTES: u64 = 256 << 20;

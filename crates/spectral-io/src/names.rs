@@ -1,19 +1,20 @@
 //! Finding columns by what the user typed.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{list, quote};
 
-/// Column names, all different. Errors are messages that lack only the file's name.
+/// Column names. Errors are messages that lack only the file's name.
 pub(crate) struct Names {
     names: Vec<String>,
     exact: HashMap<String, usize>,
     /// `None` where two names fold to the same.
-    folded: HashMap<String, Option<usize>>,
+    folded: OnceLock<HashMap<String, Option<usize>>>,
     /// Ends the message for an unknown name.
-    advice: &'static str,
+    advice: String,
 }
 
 /// A column that a list selects.
@@ -53,13 +54,21 @@ pub(crate) fn make_unique(names: &mut [String]) -> Vec<String> {
 }
 
 impl Names {
-    pub fn new(names: Vec<String>, advice: &'static str) -> Self {
-        let exact = names.iter().cloned().zip(0..).collect();
-        let mut folded = HashMap::new();
-        for (column, name) in names.iter().enumerate() {
-            folded.entry(fold(name)).and_modify(|found| *found = None).or_insert(Some(column));
-        }
-        Self { names, exact, folded, advice }
+    /// Of two names that are the same, the first is found.
+    pub fn new(names: Vec<String>, advice: String) -> Self {
+        let exact =
+            names.iter().cloned().enumerate().rev().map(|(column, name)| (name, column)).collect();
+        Self { names, exact, folded: OnceLock::new(), advice }
+    }
+
+    fn folded(&self) -> &HashMap<String, Option<usize>> {
+        self.folded.get_or_init(|| {
+            let mut folded = HashMap::new();
+            for (name, &column) in &self.exact {
+                folded.entry(fold(name)).and_modify(|found| *found = None).or_insert(Some(column));
+            }
+            folded
+        })
     }
 
     pub fn all(&self) -> &[String] {
@@ -67,14 +76,14 @@ impl Names {
     }
 
     pub fn get(&self, name: &str) -> Option<usize> {
-        self.exact.get(name).copied().or_else(|| *self.folded.get(&fold(name))?)
+        self.exact.get(name).copied().or_else(|| *self.folded().get(&fold(name))?)
     }
 
-    pub fn find(&self, name: &str, flag: &str) -> Result<usize, String> {
-        self.get(name).ok_or_else(|| self.unknown(name, flag))
+    pub fn find(&self, name: &str, purpose: &str) -> Result<usize, String> {
+        self.get(name).ok_or_else(|| self.unknown(name, purpose))
     }
 
-    fn unknown(&self, name: &str, flag: &str) -> String {
+    fn unknown(&self, name: &str, purpose: &str) -> String {
         let short = |name: &str| fold(name).chars().take(64).collect::<String>();
         let typed = short(name);
         let likeness = |name: &String| {
@@ -91,11 +100,11 @@ impl Names {
             Some((score, nearest)) if score > 0.5 => format!("did you mean {}?", quote(nearest)),
             _ => format!("the columns are {}", list(&self.names)),
         };
-        format!("no column is named {} ({flag}); {hint}{}", quote(name), self.advice)
+        format!("no column is named {} ({purpose}); {hint}{}", quote(name), self.advice)
     }
 
     /// The columns of a list such as `A,B..C`, in the order given and each once.
-    pub fn select(&self, entries: &[String], flag: &str) -> Result<Vec<Pick>, String> {
+    pub fn select(&self, entries: &[String], purpose: &str) -> Result<Vec<Pick>, String> {
         let mut picks: Vec<Pick> = Vec::new();
         let mut places = HashMap::new();
         for entry in entries {
@@ -125,12 +134,21 @@ impl Names {
                     None if parts[at].trim().is_empty() && parts.len() > 1 => at += 1,
                     None => {
                         let bad = parts[at].split("..").find(|end| self.get(end).is_none());
-                        return Err(self.unknown(bad.unwrap_or(parts[at]).trim(), flag));
+                        return Err(self.unknown(bad.unwrap_or(parts[at]).trim(), purpose));
                     }
                 }
             }
         }
         Ok(picks)
+    }
+
+    /// As [`select`](Self::select), where a number from 1 may stand for the made-up name `x1`.
+    pub fn select_numbered(&self, entries: &[String], purpose: &str) -> Result<Vec<Pick>, String> {
+        self.select(entries, purpose).or_else(|error| {
+            let bare = |name: &String| name.strip_prefix('x').unwrap_or(name).to_owned();
+            let numbers = Self::new(self.names.iter().map(bare).collect(), String::new());
+            numbers.select(entries, purpose).or(Err(error))
+        })
     }
 
     /// The first and last column of a name or a range. R's names often hold dots of their own.

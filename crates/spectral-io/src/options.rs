@@ -4,6 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use crate::Setting;
+
 /// Called with the bytes done and the bytes in all. Each pass over a file starts again from 0.
 pub type Progress = Arc<dyn Fn(u64, u64) + Send + Sync>;
 
@@ -31,6 +33,11 @@ pub struct ReadOptions {
     pub max_memory: Option<u64>,
     /// Told how far each pass has come.
     pub progress: Option<Progress>,
+    /// Whether samples are in columns, and variables in rows.
+    pub transpose: bool,
+    /// What the program calls each setting, such as a flag. With this, errors and notes go on to
+    /// say which settings would help; without it they only state the facts.
+    pub setting_names: Option<fn(Setting) -> &'static str>,
 }
 
 impl ReadOptions {
@@ -46,6 +53,18 @@ impl ReadOptions {
 
     pub(crate) fn block_rows(&self, columns: usize) -> usize {
         (self.block_bytes() / (8 * (columns + 4))).max(1)
+    }
+
+    /// A setting's name in a message that can't do without one.
+    pub(crate) fn name(&self, setting: Setting) -> String {
+        let plain = || format!("the {setting:?} setting").to_lowercase();
+        self.setting_names.map_or_else(plain, |name| name(setting).to_owned())
+    }
+
+    /// The end of a note about a guess.
+    pub(crate) fn changed_by(&self, setting: Setting) -> String {
+        self.setting_names
+            .map_or_else(String::new, |name| format!(" ({} changes this)", name(setting)))
     }
 
     pub(crate) fn report(&self, done: u64, total: u64) {
@@ -82,6 +101,15 @@ pub struct Roles {
     pub groups: Option<String>,
     /// What a missing feature does. `None` drops its row, but refuses to lose over half of them.
     pub missing: Option<Missing>,
+    /// The column that names rows, which is no feature. Rows with one id stay together in folds.
+    pub id: Option<String>,
+    /// Features that won't be shrunk. They are kept whether or not `features` lists them, and
+    /// [`Recipe::find_features`](crate::Recipe::find_features) gives their places.
+    pub fixed: Vec<String>,
+    /// Whether the target holds classes even if they are numbers. A target of text always does.
+    pub classify: bool,
+    /// Whether a table may be read with no target, for its features alone.
+    pub features_only: bool,
 }
 
 impl Roles {
@@ -111,7 +139,7 @@ impl FromStr for Missing {
             "drop" => Ok(Self::Drop),
             "mean" => Ok(Self::Mean),
             "error" => Ok(Self::Error),
-            _ => Err(crate::Error::new(text, "--missing must be drop, mean or error")),
+            _ => Err(crate::Error::new(text, "must be drop, mean or error")),
         }
     }
 }

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::limits;
-use crate::names::make_unique;
+use crate::names::{Names, make_unique};
 use crate::table::number::{any_number, label_code};
+use crate::{Error, Result, limits};
 
 /// What [`Predictors`](crate::Predictors) needs to turn new data into the features of a fit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
-    pub(crate) columns: Vec<Source>,
+    pub(crate) columns: Vec<Column>,
     /// Each target's name, and its place in the training table.
     pub(crate) targets: Vec<(String, usize)>,
     /// How many columns the training table had.
@@ -21,11 +21,14 @@ pub struct Recipe {
     pub(crate) na: Vec<String>,
     /// The separator and the decimal mark of the training table, if it was text.
     pub(crate) marks: Option<(u8, u8)>,
+    /// The two alleles of each of the first columns, if they are markers. The first is counted.
+    #[serde(default)]
+    pub(crate) alleles: Vec<[String; 2]>,
 }
 
 /// A column that gives one feature, or one for each level but the first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Source {
+pub(crate) struct Column {
     pub name: String,
     pub position: usize,
     /// Empty for a column of numbers.
@@ -34,7 +37,7 @@ pub(crate) struct Source {
     pub fill: Vec<f64>,
 }
 
-impl Source {
+impl Column {
     pub fn numeric(name: String, position: usize) -> Self {
         Self { name, position, levels: Vec::new(), fill: Vec::new() }
     }
@@ -49,14 +52,14 @@ pub(crate) struct Features {
     /// Each column's place in a parsed row.
     pub slots: Vec<usize>,
     pub width: usize,
-    columns: Vec<Source>,
+    columns: Vec<Column>,
     /// For each column, the index of each level by its code.
     levels: Vec<HashMap<u64, usize>>,
 }
 
 impl Features {
     pub fn new(recipe: &Recipe, slots: Vec<usize>) -> Self {
-        let index = |column: &Source| {
+        let index = |column: &Column| {
             column.levels.iter().map(|level| label_code(level)).zip(0..).collect()
         };
         Self {
@@ -110,13 +113,14 @@ impl Recipe {
             columns: features
                 .into_iter()
                 .zip(0..)
-                .map(|(name, at)| Source::numeric(name, at))
+                .map(|(name, at)| Column::numeric(name, at))
                 .collect(),
             width,
             named: true,
             identifiers: Vec::new(),
             na: Vec::new(),
             marks: None,
+            alleles: Vec::new(),
         }
     }
 
@@ -133,15 +137,41 @@ impl Recipe {
         self
     }
 
+    /// These columns, and after them the columns and targets of a second table.
+    pub(crate) fn followed_by(mut self, mut second: Self) -> Self {
+        second.columns.iter_mut().for_each(|column| column.position += self.width);
+        second.targets.iter_mut().for_each(|target| target.1 += self.width);
+        self.columns.append(&mut second.columns);
+        Self {
+            columns: self.columns,
+            width: self.width + second.width,
+            named: self.named,
+            alleles: self.alleles,
+            marks: None,
+            ..second
+        }
+    }
+
+    /// Takes out the columns from `at` on, which a second table is to give.
+    pub(crate) fn split_off(&mut self, at: usize) -> Self {
+        let columns = self.columns.split_off(at);
+        self.width -= columns.len();
+        let targets = self.targets.clone();
+        for target in &mut self.targets {
+            target.1 -= columns.iter().filter(|column| column.position < target.1).count();
+        }
+        Self { columns, targets, marks: None, ..Self::from_names(Vec::new(), Vec::new()) }
+    }
+
     /// How many features there are.
     pub fn features(&self) -> usize {
-        self.columns.iter().map(Source::features).sum()
+        self.columns.iter().map(Column::features).sum()
     }
 
     /// The name of each feature. An indicator is named `column=level`.
     pub fn feature_names(&self) -> Vec<String> {
         let mut names = Vec::new();
-        for Source { name, levels, .. } in &self.columns {
+        for Column { name, levels, .. } in &self.columns {
             match levels.get(1..) {
                 Some(rest) => names.extend(rest.iter().map(|level| format!("{name}={level}"))),
                 None => names.push(name.clone()),
@@ -164,6 +194,33 @@ impl Recipe {
     /// Each categorical column with its first level, which has no indicator of its own.
     pub fn baselines(&self) -> impl Iterator<Item = (&str, &str)> {
         self.columns.iter().filter_map(|one| Some((&one.name[..], &one.levels.first()?[..])))
+    }
+
+    /// Each category's name and levels. The first level is the baseline, which has no indicator.
+    pub fn categories(&self) -> impl Iterator<Item = (&str, &[String])> {
+        let categories = self.columns.iter().filter(|column| !column.levels.is_empty());
+        categories.map(|column| (column.name.as_str(), column.levels.as_slice()))
+    }
+
+    /// The places among the features, rising, of the columns in lists such as `A,B..C`.
+    ///
+    /// A category brings all its indicators, and `3` may stand for an array's `x3`. The error
+    /// starts with `purpose`, which says what the list is for.
+    pub fn find_features(&self, lists: &[String], purpose: &str) -> Result<Vec<usize>> {
+        let names = Names::new(self.column_names(), String::new());
+        let among = "among the features";
+        let picks = if self.named {
+            names.select(lists, among)
+        } else {
+            names.select_numbered(lists, among)
+        };
+        let mut chosen = vec![false; self.columns.len()];
+        for pick in picks.map_err(|message| Error::new(purpose, message))? {
+            chosen[pick.column] = true;
+        }
+        let each = self.columns.iter().zip(chosen);
+        let each = each.flat_map(|(column, chosen)| std::iter::repeat_n(chosen, column.features()));
+        Ok(each.enumerate().filter(|feature| feature.1).map(|feature| feature.0).collect())
     }
 
     /// Whether the names are the data's own, and not made up from positions.
@@ -201,6 +258,9 @@ impl Recipe {
             if !column.fill.iter().all(|mean| mean.is_finite()) {
                 return Err("a column's mean is not finite");
             }
+        }
+        if self.alleles.len() > self.columns.len() {
+            return Err("there are alleles for more markers than there are columns");
         }
         if self.marks.is_some_and(|(_, decimal)| !b".,".contains(&decimal)) {
             return Err("the decimal mark is unknown");

@@ -17,13 +17,13 @@ use crate::text::count;
 #[derive(clap::Args)]
 #[group(id = "source")]
 pub struct Args {
-    /// A table (text, .xlsx or Parquet), a .npy array or a Matrix Market file; - is standard input
+    /// A table (text, workbook or Parquet), .npy, .npz, Matrix Market or PLINK .bed; - is standard input
     pub data: PathBuf,
     /// The columns to predict
     #[arg(long, value_name = "NAME[,NAME…]", allow_negative_numbers = true)]
     target: Vec<String>,
-    /// The responses of an array or a sparse matrix, one column a target
-    #[arg(long, value_name = "Y.npy", conflicts_with = "target")]
+    /// The responses: a second table, which may also hold weights and groups, or an array
+    #[arg(long, value_name = "FILE")]
     y: Option<PathBuf>,
     /// Use only these columns; B..C is every column from B to C
     #[arg(long, value_name = "A,B..C", allow_negative_numbers = true)]
@@ -40,6 +40,9 @@ pub struct Args {
     /// Rows that stay together in every split: a column, or with arrays a .npy file
     #[arg(long, value_name = "COLUMN")]
     groups: Option<String>,
+    /// The column that names rows, and joins the table of --y; rows with one id stay together in folds
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
     /// What a missing feature does [default: drop its row, up to half of the rows]
     #[arg(long, value_name = "drop|mean|error")]
     missing: Option<Missing>,
@@ -58,10 +61,10 @@ pub struct Loaded {
 
 impl Args {
     /// The files that may be read, which no output may replace.
-    pub fn inputs(&self) -> Vec<&Path> {
-        let beside = [&self.weights, &self.groups].into_iter().flatten().map(Path::new);
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let beside = [&self.weights, &self.groups].into_iter().flatten().map(PathBuf::from);
         let beside = beside.filter(|_| self.y.is_some());
-        [self.data.as_path()].into_iter().chain(self.y.as_deref()).chain(beside).collect()
+        with_companions(&self.data).into_iter().chain(self.y.clone()).chain(beside).collect()
     }
 
     pub fn load(&self, progress: &Progress) -> Result<Loaded> {
@@ -71,30 +74,14 @@ impl Args {
         (roles.features, roles.drop) = (self.features.clone(), self.drop.clone());
         (roles.categorical, roles.missing) = (self.categorical.clone(), self.missing);
 
-        let input = Input::open(&self.data)?;
-        let (training, sparse) = match (input.format()?, &self.y) {
-            (Format::Array, Some(y)) => {
-                (Training::from_arrays(&self.arrays(input, y)?, &options, &roles)?, None)
-            }
-            (Format::MatrixMarket, Some(y)) => {
-                let (responses, x) = self.sparse(&input, y, &options, &roles)?;
-                (responses, Some(x))
-            }
-            (Format::Array | Format::MatrixMarket, None) => {
-                let why = "has no named columns, so give its responses with --y FILE.npy";
-                return Err(refusal(format!("{} {why}", input.name())));
-            }
-            (_, Some(_)) => {
-                let why = "is a table, so name its response with --target; --y is for arrays";
-                return Err(refusal(format!("{} {why}", input.name())));
-            }
-            (_, None) => {
-                (roles.weights, roles.groups) = (self.weights.clone(), self.groups.clone());
-                (Training::from_table(&input, &options, &roles)?, None)
-            }
-        };
+        (roles.weights, roles.groups, roles.id) =
+            (self.weights.clone(), self.groups.clone(), self.id.clone());
+        let (training, sparse) = self.read(&options, &roles)?;
+        if training.classes().is_some() {
+            return Err(refusal("the target holds text, which can't be fitted as numbers"));
+        }
         progress.say("note", training.notes());
-        let streamed = "the data is larger than the memory allowed, so it is read in blocks";
+        let streamed = "the data is too large to hold as numbers, so it is read in blocks";
         progress.say("note", training.is_streamed().then_some(streamed));
 
         let (recipe, rows) = (training.recipe(), training.rows());
@@ -108,8 +95,53 @@ impl Args {
         Ok(Loaded { training, sparse, room })
     }
 
-    fn arrays(&self, x: Input, y: &Path) -> Result<ArrayInputs> {
-        let mut inputs = ArrayInputs::new(x, Input::open(y)?);
+    /// Chooses the reader by the formats of the data and of `--y`.
+    fn read(&self, options: &ReadOptions, roles: &Roles) -> Result<(Training, Option<Sparse>)> {
+        let (x, y) = (Input::open(&self.data)?, self.y.as_ref().map(Input::open).transpose()?);
+        let (format, y_format) = (x.format()?, y.as_ref().map(Input::format).transpose()?);
+        let refuse = |why: &str| Err(refusal(format!("{} {why}", x.name())));
+        if format.is_sparse() && !(roles.features.is_empty() && roles.drop.is_empty()) {
+            return refuse(
+                "is a sparse matrix, and --features and --drop are for tables and arrays",
+            );
+        }
+        let training = match y {
+            Some(y) if y_format.is_some_and(Format::is_table) && format.is_sparse() => {
+                let (matrix, responses) = Training::from_sparse_and_table(&x, &y, options, roles)?;
+                return Ok((responses, Some(sparse(&matrix)?)));
+            }
+            Some(y) if y_format.is_some_and(Format::is_table) => {
+                Training::from_join(&x, &y, options, roles)?
+            }
+            _ if format == Format::Plink => {
+                return refuse(
+                    "holds genotypes, so give the phenotypes with --y TABLE --target NAME",
+                );
+            }
+            Some(_) if format.is_table() => {
+                return refuse(
+                    "is a table, so name its response with --target, or give --y a table",
+                );
+            }
+            Some(y) if !self.target.is_empty() => {
+                return Err(refusal(format!(
+                    "{} is an array, so it has no columns for --target to name",
+                    y.name()
+                )));
+            }
+            Some(y) if format.is_sparse() => return self.sparse(&x, y, options, roles),
+            Some(y) => Training::from_arrays(&self.arrays(x, y)?, options, roles)?,
+            None if format.is_table() => Training::from_table(&x, options, roles)?,
+            None if format == Format::Npz => {
+                Training::from_arrays(&ArrayInputs::from_npz(&x, roles)?, options, roles)?
+            }
+            None => return refuse("has no named columns, so give its responses with --y FILE"),
+        };
+        Ok((training, None))
+    }
+
+    fn arrays(&self, x: Input, y: Input) -> Result<ArrayInputs> {
+        let mut inputs = ArrayInputs::new(x, y);
         inputs.weights = self.weights.as_ref().map(Input::open).transpose()?;
         inputs.groups = self.groups.as_ref().map(Input::open).transpose()?;
         Ok(inputs)
@@ -118,20 +150,16 @@ impl Args {
     fn sparse(
         &self,
         input: &Input,
-        y: &Path,
+        y: Input,
         options: &ReadOptions,
         roles: &Roles,
-    ) -> Result<(Training, Sparse)> {
-        if !(roles.features.is_empty() && roles.drop.is_empty()) {
-            let why = "is a sparse matrix, and --features and --drop are for tables and arrays";
-            return Err(refusal(format!("{} {why}", input.name())));
-        }
+    ) -> Result<(Training, Option<Sparse>)> {
         // The responses stand in for X, so that they, the weights and the groups are read and
         // checked as they are beside an array. A matrix-free fit needs them in memory.
         let mut inputs = self.arrays(input.clone(), y)?;
         inputs.x = inputs.y.clone();
         let mut unlimited = options.clone();
-        unlimited.max_memory = None;
+        (unlimited.max_memory, unlimited.transpose) = (None, false);
         let responses = Training::from_arrays(&inputs, &unlimited, roles)?;
         let x = SparseMatrix::read(input, options)?;
         if x.rows != responses.rows() {
@@ -141,8 +169,17 @@ impl Args {
                 "{y}: mismatched lengths: it has {rows}, but {name} has {own}"
             )));
         }
-        Ok((responses, Sparse::from_csr(x.rows, x.columns, &x.row_starts, &x.indices, &x.values)?))
+        Ok((responses, Some(sparse(&x)?)))
     }
+}
+
+pub fn sparse(x: &SparseMatrix) -> Result<Sparse> {
+    Ok(Sparse::from_csr(x.rows, x.columns, &x.row_starts, &x.indices, &x.values)?)
+}
+
+/// A file of data, and the others that are read with it if it is PLINK's.
+pub fn with_companions(data: &Path) -> Vec<PathBuf> {
+    [data.to_owned()].into_iter().chain(Input::plink_companions(data)).collect()
 }
 
 impl Loaded {
@@ -152,13 +189,22 @@ impl Loaded {
     }
 
     pub fn fit(&self, regression: &Regression) -> Result<specreg::Model> {
-        let Some(x) = &self.sparse else { return specreg::Model::fit(regression, &self.training) };
-        let batch = self.training.batches()[0];
+        let Some(x) = &self.sparse else {
+            let model = specreg::Model::fit(regression, &self.training);
+            self.training.check_unchanged()?;
+            return model;
+        };
+        let [batch] = self.training.batches()[..] else {
+            return Err(refusal(
+                "with a sparse matrix, the targets must be missing in the same rows; fit them one at a time",
+            ));
+        };
         let responses = batch.in_memory().ok_or_else(|| refusal("the responses can't be read"))?;
+        let names = self.training.recipe().target_names();
         specreg::Model::from_fit(
             regression.fit_sparse(x, &responses.without_features())?,
             None,
-            None,
+            Some(names),
         )
     }
 }

@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<()> {
     ))?;
 
     let (report, data) = (Some(args.report.as_path()), args.data.as_deref());
-    exports::check([report, data], &[])?;
+    exports::check([report, data], &[] as &[PathBuf])?;
     let mut files = Exports::default();
     files.text(report, || model.report("Fat in meat, from Tecator near-infrared spectra"))?;
     files.text(data, || MEATS.into())?;

@@ -10,7 +10,7 @@ use crate::failure::refusal;
 /// Refuses outputs that are inputs or can't be written, before any long work.
 pub fn check<'a>(
     outputs: impl IntoIterator<Item = Option<&'a Path>>,
-    inputs: &[&Path],
+    inputs: &[impl AsRef<Path>],
 ) -> Result<()> {
     let outputs: Vec<_> = outputs.into_iter().flatten().collect();
     spectral_io::check_outputs(&outputs, inputs)?;

@@ -37,7 +37,10 @@ pub fn guard(command: impl FnOnce() -> Result<()>) -> ExitCode {
         // The reader has all that it wants, as `head` does.
         Ok(Err(error)) if error.io_kind() == Some(ErrorKind::BrokenPipe) => ExitCode::SUCCESS,
         Ok(Err(error)) => {
-            terminal::say("error", [error.to_string()]);
+            let memory = error.io_kind() == Some(ErrorKind::OutOfMemory);
+            let advice =
+                if memory { "; give a smaller --max-memory to stream the data" } else { "" };
+            terminal::say("error", [format!("{error}{advice}")]);
             ExitCode::from(2)
         }
         Err(_) => {

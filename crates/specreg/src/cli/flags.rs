@@ -1,7 +1,8 @@
 //! The flags that say how to read a file.
 
+use bytesize::Unit;
 use clap::Args;
-use specreg::spectral_io::ReadOptions;
+use specreg::spectral_io::{ReadOptions, Setting};
 
 /// How to read a file. Whatever is not given is guessed.
 #[derive(Args)]
@@ -31,6 +32,9 @@ pub struct Reading {
     /// A workbook's sheet, by name or by number from 1
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// Samples are in columns, and variables in rows
+    #[arg(long)]
+    transpose: bool,
     /// A code for a missing value, such as -200; may be repeated
     #[arg(long, value_name = "CODE", allow_hyphen_values = true)]
     na: Vec<String>,
@@ -47,6 +51,8 @@ impl Reading {
         (options.encoding, options.sheet) = (self.encoding.clone(), self.sheet.clone());
         options.header = (self.header || self.no_header).then_some(self.header);
         options.na.clone_from(&self.na);
+        options.transpose = self.transpose;
+        options.setting_names = Some(flag);
         options.max_memory = self.max_memory.or_else(|| available_memory().map(|all| all / 2));
         options
     }
@@ -65,6 +71,35 @@ fn available_memory() -> Option<u64> {
     limits.into_iter().flatten().filter(|&bytes| bytes > 0).min()
 }
 
+/// The flag that a message about a file points to.
+fn flag(setting: Setting) -> &'static str {
+    match setting {
+        Setting::Separator => "--separator",
+        Setting::Decimal => "--decimal",
+        Setting::Thousands => "--thousands",
+        Setting::Encoding => "--encoding",
+        Setting::SkipRows => "--skip-rows",
+        Setting::Header => "--header",
+        Setting::NoHeader => "--no-header",
+        Setting::Sheet => "--sheet",
+        Setting::Transpose => "--transpose",
+        Setting::Na => "--na",
+        Setting::MaxMemory => "--max-memory",
+        Setting::Responses => "--y",
+        Setting::Target => "--target",
+        Setting::Classify => "--classify",
+        Setting::Features => "--features",
+        Setting::Fixed => "--fixed",
+        Setting::Drop => "--drop",
+        Setting::Categorical => "--categorical",
+        Setting::Weights => "--weights",
+        Setting::Groups => "--groups",
+        Setting::Id => "--id",
+        Setting::Missing => "--missing",
+        _ => "a setting",
+    }
+}
+
 fn character(text: &str) -> Result<char, &'static str> {
     Ok(match text.to_ascii_lowercase().as_str() {
         "tab" | r"\t" => '\t',
@@ -78,13 +113,12 @@ fn character(text: &str) -> Result<char, &'static str> {
 
 /// Bytes, from a number and a unit: powers of 1000 such as `M` or `MB`, or of 1024 such as `MiB`.
 fn size(text: &str) -> Result<u64, &'static str> {
-    let text = text.trim().to_ascii_lowercase();
+    // The library reads the unit. It would not read a number such as `1e3`.
+    let text = text.trim();
     let number = text.trim_end_matches(char::is_alphabetic);
-    let unit = text[number.len()..].trim_end_matches('b');
-    let (base, prefix) = unit.strip_suffix('i').map_or((1000_f64, unit), |rest| (1024.0, rest));
-    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix);
-    let bytes = number.trim().parse::<f64>().ok().zip(power);
-    let bytes = bytes.map(|(number, power)| number * base.powi(power as i32));
+    let unit = format!("{}B", text[number.len()..].trim_end_matches(['b', 'B'])).parse::<Unit>();
+    let bytes =
+        number.trim().parse::<f64>().ok().zip(unit.ok()).map(|(number, unit)| number * unit);
     let bytes = bytes.filter(|bytes| (1.0..f64::INFINITY).contains(bytes));
     bytes.map(|bytes| bytes as u64).ok_or("give a positive size, such as 100M or 2G")
 }

@@ -42,9 +42,7 @@ pub(super) fn pack_sections(sections: &[Section<'_>]) -> Vec<u8> {
 pub(super) fn check_magic(bytes: &[u8]) -> Result<(), String> {
     match bytes {
         [] => Err("is empty, not a model file".into()),
-        _ if !bytes.starts_with(MAGIC) => {
-            Err("is not a specreg model file; `specreg fit --out` writes one".into())
-        }
+        _ if !bytes.starts_with(MAGIC) => Err("is not a specreg model file".into()),
         _ => Ok(()),
     }
 }

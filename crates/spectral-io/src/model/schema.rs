@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::container::{self, Section};
 use super::{Intervals, Model, Score, Target};
 use crate::Recipe;
-use crate::recipe::Source;
+use crate::recipe::Column;
 
 /// Every length takes eight bytes, so what is decoded is at most a few times the file's size.
 const CONFIG: Configuration<LittleEndian, Fixint> = config::standard().with_fixed_int_encoding();
@@ -126,11 +126,12 @@ pub(super) fn encode(model: &Model) -> Result<Vec<u8>, String> {
             .map(|table| (table.residuals as u64, table.quantiles.clone())),
     });
     let targets: Vec<_> = targets.collect();
-    Ok(container::pack(&[
-        section("recipe", recipe)?,
-        section("fit", fit)?,
-        section("targets", targets)?,
-    ]))
+    let mut sections =
+        vec![section("recipe", recipe)?, section("fit", fit)?, section("targets", targets)?];
+    if !model.recipe.alleles.is_empty() {
+        sections.push(section("alleles", &model.recipe.alleles)?);
+    }
+    Ok(container::pack(&sections))
 }
 
 /// Text is borrowed and serde grows a list as it reads, so no claimed length is ever allocated.
@@ -152,7 +153,10 @@ pub(super) fn decode(sections: &[Section<'_>]) -> Result<Model, String> {
     let recipe: RecipeV1<'_> = section(sections, "recipe")?;
     let fit: FitV1<'_> = section(sections, "fit")?;
     let targets: Vec<TargetV1<'_>> = section(sections, "targets")?;
-    let columns = recipe.columns.into_iter().map(|column| Source {
+    let has_alleles = sections.iter().any(|section| section.0 == b"alleles");
+    let alleles: Vec<[&str; 2]> =
+        if has_alleles { section(sections, "alleles")? } else { Vec::new() };
+    let columns = recipe.columns.into_iter().map(|column| Column {
         name: column.name.to_owned(),
         position: narrow(column.position),
         levels: owned(column.levels),
@@ -185,6 +189,7 @@ pub(super) fn decode(sections: &[Section<'_>]) -> Result<Model, String> {
             identifiers: owned(recipe.identifiers),
             na: owned(recipe.na),
             marks: recipe.marks,
+            alleles: alleles.into_iter().map(|pair| pair.map(str::to_owned)).collect(),
         },
         rows: narrow(fit.rows),
         dropped_rows: narrow(fit.dropped_rows),

@@ -1,5 +1,7 @@
 //! CSV that is safe to open in a spreadsheet.
 
+use csv_core::{QuoteStyle, WriterBuilder};
+
 use crate::{Output, Result, printable};
 
 /// Writes rows cell by cell.
@@ -19,12 +21,12 @@ impl<'a> CsvWriter<'a> {
         Self { output, row: Vec::new(), cells: 0 }
     }
 
-    fn cell(&mut self, text: &str) -> &mut Self {
+    fn cell(&mut self, bytes: &[u8]) -> &mut Self {
         if self.cells > 0 {
             self.row.push(b',');
         }
         self.cells += 1;
-        self.row.extend_from_slice(text.as_bytes());
+        self.row.extend_from_slice(bytes);
         self
     }
 
@@ -40,11 +42,18 @@ impl<'a> CsvWriter<'a> {
             let body = piece.trim_end_matches(['\t', '\n']);
             safe.extend([&printable(body), &piece[body.len()..]]);
         }
-        // Semicolons and tabs too, since some spreadsheets would start a new cell there.
-        if safe.contains([',', '"', '\n', ';', '\t']) || safe.trim() != safe {
-            safe = format!("\"{}\"", safe.replace('"', "\"\""));
+        if safe.is_empty() {
+            return self.empty();
         }
-        self.cell(&safe)
+        // Some spreadsheets would start a new cell at a bare semicolon or tab, or trim the text.
+        let always = safe.contains([';', '\t']) || safe.trim() != safe;
+        let style = if always { QuoteStyle::Always } else { QuoteStyle::Necessary };
+        let mut writer = WriterBuilder::new().quote_style(style).build();
+        // Quoting at most doubles each byte, and adds one at each end.
+        let mut quoted = vec![0; 2 * safe.len() + 2];
+        let (_, _, mut len) = writer.field(safe.as_bytes(), &mut quoted);
+        len += writer.finish(&mut quoted[len..]).1;
+        self.cell(&quoted[..len])
     }
 
     /// Adds a number, or an empty cell if it is NaN or infinite.
@@ -54,12 +63,12 @@ impl<'a> CsvWriter<'a> {
         }
         let mut buffer = zmij::Buffer::new();
         let text = buffer.format_finite(value);
-        self.cell(text.strip_suffix(".0").unwrap_or(text))
+        self.cell(text.strip_suffix(".0").unwrap_or(text).as_bytes())
     }
 
     /// Adds an empty cell.
     pub fn empty(&mut self) -> &mut Self {
-        self.cell("")
+        self.cell(b"")
     }
 
     /// Writes the row.

@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use same_file::Handle;
 
 pub use self::csv::CsvWriter;
-pub use self::npy::write_npy;
+pub use self::npy::{NpyWriter, write_npy};
 use crate::{Error, Result};
 
 /// The temporary files that exist now. `None` once they have been discarded for good.

@@ -36,7 +36,7 @@ pub(super) fn array(file: NpyFile, recipe: &Recipe) -> Result<NpyFile> {
     if width == features {
         return Ok(file);
     }
-    // The array that a model was fitted on, with `--features` or `--drop`.
+    // The array that a model was fitted on, of which it may use only some columns.
     let whole = !recipe.named
         && features == recipe.columns.len()
         && width + recipe.targets.len() == recipe.width;
@@ -84,7 +84,7 @@ pub(super) fn table(table: &Table, recipe: &Recipe, remarks: &mut Remarks) -> Re
         } else {
             String::new()
         };
-        return Err(table.error(first + &others));
+        return Err(table.unknown_column(first + &others, &[absent[0].clone()]));
     }
     let usable: Vec<usize> = (0..table.needed).filter(|&column| !table.index[column]).collect();
     let Some((columns, mut targets)) = by_position(recipe, usable.len()) else {

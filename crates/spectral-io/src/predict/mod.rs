@@ -1,6 +1,9 @@
 //! New data, turned into the features of a model, in blocks.
 
+mod markers;
 mod matching;
+mod matrix;
+mod second;
 mod table;
 
 use std::fmt;
@@ -8,22 +11,47 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use spectral_core::MatRef;
 
-use self::table::TableSource;
+use self::matrix::MatrixReader;
+use self::second::Second;
+use self::table::TableReader;
 use crate::array::NpyFile;
 use crate::error::Remarks;
+use crate::join::{First, first_options, open_second};
+use crate::plink::Plink;
+use crate::table::Table;
 use crate::{Array, Error, Format, Input, ReadOptions, Recipe, Result};
+
+/// What is wanted of new data besides its features.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PredictRoles {
+    /// Lists of the columns whose text is wanted beside the predictions.
+    pub carry: Vec<String>,
+    /// The column of group labels.
+    pub groups: Option<String>,
+    /// The group labels of an array, as a .npy file.
+    pub groups_array: Option<Input>,
+    /// The column of observed classes, which [`PredictorBlock::label`] gives if it is there.
+    pub labels: Option<String>,
+    /// A second table, with observed responses or with features that the first file lacks.
+    pub second: Option<Input>,
+    /// The column to join the second table on, as in [`Roles::id`](crate::Roles). By default it
+    /// is the first carried column that both tables have.
+    pub id: Option<String>,
+}
 
 /// A table or an array to predict from.
 pub struct Predictors {
-    source: Source,
+    reader: Reader,
     carried: Vec<String>,
     has_target: Vec<bool>,
+    second: Option<Second>,
     remarks: Remarks,
 }
 
-enum Source {
-    Table(Box<TableSource>),
-    Array(Box<(NpyFile, ReadOptions)>),
+enum Reader {
+    Table(Box<TableReader>),
+    Matrix(Box<MatrixReader>),
 }
 
 /// Consecutive rows of the input, every one of them, whether or not it can be predicted.
@@ -40,6 +68,8 @@ struct Extras {
     /// NaN where absent. Empty if the input has no target.
     targets: Vec<f64>,
     carried: Vec<String>,
+    group: Option<u64>,
+    label: Option<String>,
 }
 
 /// What a pass over the input found.
@@ -65,35 +95,83 @@ impl Predictors {
         recipe: &Recipe,
         carry: &[String],
     ) -> Result<Self> {
+        Self::open_with(
+            input,
+            options,
+            recipe,
+            &PredictRoles { carry: carry.to_vec(), ..PredictRoles::default() },
+        )
+    }
+
+    /// As [`open`](Self::open), with more to read than the carried columns.
+    pub fn open_with(
+        input: &Input,
+        options: &ReadOptions,
+        recipe: &Recipe,
+        roles: &PredictRoles,
+    ) -> Result<Self> {
         recipe.check().map_err(|fault| {
             input.error(format!("can't be read with a recipe in which {fault}"))
         })?;
         if recipe.columns.is_empty() {
             return Err(input.error("can't be read with a recipe that has no features"));
         }
-        let mut remarks = Remarks::default();
-        match input.format()? {
-            Format::Array if !carry.is_empty() => {
-                Err(input.error("is an array, so it has no named columns to carry through"))
+        let (mut recipe, mut roles, mut remarks) =
+            (recipe.clone(), roles.clone(), Remarks::default());
+        let mut with_codes = options.clone();
+        with_codes.na.extend_from_slice(&recipe.na);
+        let mut second = None;
+        let mut join = |first: First<'_>,
+                        recipe: &mut Recipe,
+                        roles: &mut PredictRoles,
+                        remarks: &mut Remarks| {
+            if let Some(other) = roles.second.take() {
+                let table =
+                    open_second(input, &other, &with_codes, &recipe.target_names(), remarks)?;
+                second = Some(Second::open(first, table, recipe, roles, remarks)?);
             }
-            Format::Array => Ok(Self {
-                source: Source::Array(Box::new((
-                    matching::array(NpyFile::open(input)?, recipe)?,
-                    options.clone(),
-                ))),
-                carried: Vec::new(),
-                has_target: Vec::new(),
-                remarks,
-            }),
-            Format::MatrixMarket => {
-                Err(input.error("is a sparse matrix, which can't be read as a table"))
+            Ok::<_, Error>(())
+        };
+        let reader = match input.format()? {
+            Format::Array | Format::Npz => {
+                let file = NpyFile::features(input, options)?;
+                join(First::Rows(input, file.rows()), &mut recipe, &mut roles, &mut remarks)?;
+                Reader::Matrix(MatrixReader::of_array(file, options, &recipe, &roles)?.into())
             }
-            _ => {
-                let source = TableSource::open(input, options, recipe, carry, &mut remarks)?;
-                let (carried, has_target) = (source.carried_names(), source.has_target());
-                Ok(Self { source: Source::Table(Box::new(source)), carried, has_target, remarks })
+            Format::Plink => {
+                let plink = Plink::open(input, options)?;
+                join(First::Plink(&plink), &mut recipe, &mut roles, &mut remarks)?;
+                Reader::Matrix(
+                    MatrixReader::of_plink(plink, options, &recipe, &roles, &mut remarks)?.into(),
+                )
             }
+            Format::MatrixMarket | Format::SparseNpz => {
+                return Err(input.error("is a sparse matrix, which can't be read as a table"));
+            }
+            Format::Text | Format::Workbook | Format::Parquet => {
+                // Names that are positions could be cells of data.
+                let mut expected = recipe.column_names();
+                expected.retain(|name| recipe.named || name.starts_with('x'));
+                let options =
+                    first_options(input, roles.second.as_ref().unwrap_or(input), &with_codes)?;
+                let table = Table::open(input, &options, &expected, &mut remarks)?;
+                join(First::Table(&table), &mut recipe, &mut roles, &mut remarks)?;
+                let places = matching::table(&table, &recipe, &mut remarks)?;
+                Reader::Table(
+                    TableReader::new(table, places, &recipe, &roles, &mut remarks)?.into(),
+                )
+            }
+        };
+        let (carried, mut has_target) = match &reader {
+            Reader::Table(reader) => (reader.carried_names(), reader.has_target()),
+            Reader::Matrix(reader) => {
+                (reader.carried.iter().map(|ids| ids.name.clone()).collect(), Vec::new())
+            }
+        };
+        if let Some(second) = second.as_ref().filter(|second| second.has_target.contains(&true)) {
+            has_target.clone_from(&second.has_target);
         }
+        Ok(Self { reader, carried, has_target, second, remarks })
     }
 
     /// The names of the columns that are carried through.
@@ -121,36 +199,15 @@ impl Predictors {
         &self,
         mut visit: impl FnMut(&PredictorBlock) -> Result<(), E>,
     ) -> Result<Tally, E> {
-        let (file, options) = match &self.source {
-            Source::Table(source) => return source.scan(&mut visit),
-            Source::Array(source) => &**source,
+        let scan = |visit: &mut dyn FnMut(&PredictorBlock) -> Result<(), E>| match &self.reader {
+            Reader::Table(reader) => reader.scan(visit),
+            Reader::Matrix(reader) => reader.scan(visit),
         };
-        let (total, step, bytes) =
-            (file.rows(), options.block_rows(file.columns() + 4), file.input.len());
-        let mut buffer = Vec::new();
-        for first in (0..total).step_by(step) {
-            options.report(bytes / total as u64 * first as u64, bytes);
-            let x = file.block(first..total.min(first + step), buffer)?;
-            check_finite(&file.input, &x, first)?;
-            let rows = vec![Some(Extras { usable: true, ..Extras::default() }); x.view().nrows()];
-            let block = PredictorBlock { x, rows };
-            visit(&block)?;
-            buffer = block.x.into_buffer();
+        match &self.second {
+            Some(second) => second.scan(scan, &mut visit),
+            None => scan(&mut visit),
         }
-        options.report(bytes, bytes);
-        Ok(Tally { rows: total, ..Tally::default() })
     }
-}
-
-fn check_finite(input: &Input, block: &Array, first_row: usize) -> Result<()> {
-    if block.values().iter().fold(true, |finite, value| finite & value.is_finite()) {
-        return Ok(());
-    }
-    let x = block.view();
-    let mut cells = (0..x.nrows()).flat_map(|row| (0..x.ncols()).map(move |column| (row, column)));
-    let (row, column) = cells.find(|&cell| !x[cell].is_finite()).unwrap_or_default();
-    let place = format!("row {}, feature {}", first_row + row + 1, column + 1);
-    Err(input.error(format!("holds {} in {place}; every value must be finite", x[(row, column)])))
 }
 
 impl fmt::Debug for Predictors {
@@ -177,6 +234,16 @@ impl PredictorBlock {
     /// A row's observed response, if the input has one.
     pub fn target(&self, row: usize, target: usize) -> Option<f64> {
         self.extras(row)?.targets.get(target).copied().filter(|value| !value.is_nan())
+    }
+
+    /// A row's observed class exactly as it is written, if the input has one.
+    pub fn label(&self, row: usize) -> Option<&str> {
+        self.extras(row)?.label.as_deref()
+    }
+
+    /// A code for a row's group, if it has one. Only equality of codes matters.
+    pub fn group(&self, row: usize) -> Option<u64> {
+        self.extras(row)?.group
     }
 
     /// A row's text in one of the [carried columns](Predictors::carried_names).

@@ -1,29 +1,34 @@
 //! Blocks of features from a table.
 
-use super::{Extras, PredictorBlock, Tally, matching};
+use super::matching::Places;
+use super::{Extras, PredictRoles, PredictorBlock, Tally};
 use crate::error::{Remarks, count, printable, quote};
 use crate::recipe::Features;
+use crate::table::number::label_code;
 use crate::table::parse::{Plan, Profile, Reading};
 use crate::table::{Record, Table};
-use crate::{Array, Error, Input, ReadOptions, Recipe, Result};
+use crate::{Array, Error, Recipe, Result, Setting};
 
-pub(super) struct TableSource {
+pub(super) struct TableReader {
     table: Table,
     /// The recipe's columns, then the targets that are there.
     plan: Plan,
     features: Features,
     target_slots: Vec<Option<usize>>,
     carried: Vec<usize>,
+    groups: Option<usize>,
+    /// The column of observed classes.
+    labels: Option<usize>,
 }
 
 /// The rows that had something wrong, and the first of them.
 #[derive(Default)]
-struct Trouble {
+struct FaultCount {
     rows: usize,
     first: String,
 }
 
-impl Trouble {
+impl FaultCount {
     fn add(&mut self, describe: impl FnOnce() -> String) {
         if self.rows == 0 {
             self.first = describe();
@@ -33,31 +38,32 @@ impl Trouble {
 }
 
 #[derive(Default)]
-struct Troubles {
-    missing: Trouble,
-    unseen: Trouble,
-    averaged: Trouble,
+struct Faults {
+    missing: FaultCount,
+    unseen: FaultCount,
+    averaged: FaultCount,
 }
 
-impl TableSource {
-    pub fn open(
-        input: &Input,
-        options: &ReadOptions,
+impl TableReader {
+    pub fn new(
+        mut table: Table,
+        (columns, mut targets): Places,
         recipe: &Recipe,
-        carry: &[String],
+        roles: &PredictRoles,
         remarks: &mut Remarks,
     ) -> Result<Self> {
-        let mut options = options.clone();
-        options.na.extend_from_slice(&recipe.na);
-        // Names that are positions could be cells of data.
-        let mut expected = recipe.column_names();
-        expected.retain(|name| recipe.named || name.starts_with('x'));
-        let mut table = Table::open(input, &options, &expected, remarks)?;
-        let (columns, targets) = matching::table(&table, recipe, remarks)?;
         let carried = table
             .names
-            .select(carry, "to carry through")
+            .select(&roles.carry, "to carry through")
             .map_err(|message| table.error(message))?;
+
+        let groups = roles
+            .groups
+            .as_ref()
+            .map(|name| table.names.find(name, &table.options.name(Setting::Groups)));
+        let groups = groups.transpose().map_err(|message| table.error(message))?;
+        let labels = roles.labels.as_ref().and_then(|name| table.names.get(name));
+        targets.iter_mut().for_each(|target| *target = target.filter(|_| *target != labels));
 
         let reading = |at: usize| {
             if recipe.columns[at].levels.is_empty() { Reading::Number } else { Reading::Label }
@@ -71,8 +77,17 @@ impl TableSource {
         let target_slots = targets.into_iter().map(|column| column.map(&mut add)).collect();
         let used: Vec<usize> = planned.iter().map(|&(column, _)| column).collect();
         table.settle_numbers(&used, recipe.marks, remarks)?;
+        // The spare slot keeps a row from being empty when only labels or groups are wanted.
+        let mut plan = Plan::new(&table, planned).with_spare(usize::from(used.is_empty()));
+        for (slot, column) in
+            recipe.columns.iter().enumerate().filter(|(_, column)| !column.levels.is_empty())
+        {
+            plan.levels.insert(slot, column.levels.iter().map(|level| label_code(level)).collect());
+        }
         Ok(Self {
-            plan: Plan::new(&table, planned),
+            plan,
+            groups,
+            labels,
             table,
             features: Features::new(recipe, (0..columns.len()).collect()),
             target_slots,
@@ -93,14 +108,14 @@ impl TableSource {
         visit: &mut dyn FnMut(&PredictorBlock) -> Result<(), E>,
     ) -> Result<Tally, E> {
         let Self { table, plan, features, .. } = self;
-        let (parsed, width) = (plan.columns.len(), features.width);
+        let (parsed, width) = (plan.stride, features.width);
         // A row's extras take about as much memory as this many more numbers.
         let columns = width + parsed + 8 * (1 + self.carried.len());
         let most = table.options.block_rows(columns);
-        let mut profiles = vec![Profile::default(); parsed];
-        let (mut tally, mut troubles) = (Tally::default(), Troubles::default());
+        let mut profiles = vec![Profile::default(); plan.columns.len()];
+        let (mut tally, mut faults) = (Tally::default(), Faults::default());
         let (mut values, mut x) = (Vec::new(), Vec::new());
-        table.blocks::<E>(columns, |buffer, records| {
+        table.blocks::<E>(columns, true, |buffer, records| {
             values.resize(records.len() * parsed, 0.0);
             table.parse(plan, buffer, records, &mut values, &mut profiles)?;
             for (&(column, reading), profile) in
@@ -127,7 +142,7 @@ impl TableSource {
                         record,
                         row,
                         &mut x[at * width..][..width],
-                        &mut troubles,
+                        &mut faults,
                     ));
                 }
                 let block = PredictorBlock {
@@ -143,7 +158,7 @@ impl TableSource {
         })?;
         let mut remarks = Remarks::default();
         table.spelling_notes(plan, &profiles).iter().for_each(|note| remarks.note(note));
-        self.tell(&troubles, &profiles, &mut remarks);
+        self.warn_of(&faults, &profiles, &mut remarks);
         Ok(Tally { notes: remarks.notes, warnings: remarks.warnings, ..tally })
     }
 
@@ -153,7 +168,7 @@ impl TableSource {
         record: &Record,
         row: &[f64],
         x: &mut [f64],
-        troubles: &mut Troubles,
+        faults: &mut Faults,
     ) -> Extras {
         let Self { table, plan, features, .. } = self;
         let values = &row[..features.slots.len()];
@@ -166,8 +181,8 @@ impl TableSource {
             )
         };
         if let Some(slot) = (0..values.len()).find(|&slot| features.is_unseen(slot, values[slot])) {
-            let trouble = if usable { &mut troubles.averaged } else { &mut troubles.unseen };
-            trouble.add(|| {
+            let fault = if usable { &mut faults.averaged } else { &mut faults.unseen };
+            fault.add(|| {
                 format!(
                     "{} in {}",
                     quote(&table.texts(text, &[plan.columns[slot].0])[0]),
@@ -175,7 +190,7 @@ impl TableSource {
                 )
             });
         } else if let Some(slot) = values.iter().position(|value| !usable && value.is_nan()) {
-            troubles.missing.add(|| place(slot));
+            faults.missing.add(|| place(slot));
         }
         if !usable {
             x.fill(0.0);
@@ -185,20 +200,25 @@ impl TableSource {
             usable,
             targets: targets.map(|slot| slot.map_or(f64::NAN, |slot| row[slot])).collect(),
             carried: table.texts(text, &self.carried),
+            group: self
+                .groups
+                .and_then(|column| table.label(text, column))
+                .map(|label| label_code(&label)),
+            label: self.labels.and_then(|column| table.label(text, column)),
         }
     }
 
-    fn tell(&self, troubles: &Troubles, profiles: &[Profile], remarks: &mut Remarks) {
+    fn warn_of(&self, faults: &Faults, profiles: &[Profile], remarks: &mut Remarks) {
         let told = [
-            (&troubles.missing, "can't be predicted for a missing value"),
-            (&troubles.unseen, "can't be predicted for a level that was not in the training data"),
+            (&faults.missing, "can't be predicted for a missing value"),
+            (&faults.unseen, "can't be predicted for a level that was not in the training data"),
             (
-                &troubles.averaged,
+                &faults.averaged,
                 "got the training mean for a level that was not in the training data",
             ),
         ];
-        for (Trouble { rows, first }, what) in
-            told.into_iter().filter(|(trouble, _)| trouble.rows > 0)
+        for (FaultCount { rows, first }, what) in
+            told.into_iter().filter(|(fault, _)| fault.rows > 0)
         {
             remarks.warn(format!(
                 "{} {what}; the first is {}",

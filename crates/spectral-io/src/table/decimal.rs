@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use super::Table;
 use super::number::parse;
 use crate::error::{Remarks, quote};
-use crate::{Error, ReadOptions, Result};
+use crate::setting::advice;
+use crate::{Error, ReadOptions, Result, Setting};
 
 #[derive(Default)]
 struct Evidence {
@@ -16,14 +17,18 @@ struct Evidence {
 }
 
 /// The mark that the options give or imply.
-pub(crate) fn given(options: &ReadOptions) -> Result<Option<u8>, &'static str> {
+pub(crate) fn given(options: &ReadOptions) -> Result<Option<u8>, String> {
+    let [decimal_name, thousands_name] =
+        [Setting::Decimal, Setting::Thousands].map(|setting| options.name(setting));
     match (options.decimal, options.thousands) {
-        (Some(decimal), _) if !".,".contains(decimal) => Err("--decimal must be . or ,"),
+        (Some(decimal), _) if !".,".contains(decimal) => {
+            Err(format!("{decimal_name} must be . or ,"))
+        }
         (_, Some(mark)) if !".,'’ \u{a0}\u{202f}".contains(mark) => {
-            Err("--thousands must be . or , or ' or a space")
+            Err(format!("{thousands_name} must be . or , or ' or a space"))
         }
         (Some(decimal), Some(mark)) if decimal == mark => {
-            Err("--decimal and --thousands must differ")
+            Err(format!("{decimal_name} and {thousands_name} must differ"))
         }
         (Some(decimal), _) => Ok(Some(decimal as u8)),
         (None, Some('.')) => Ok(Some(b',')),
@@ -42,10 +47,16 @@ impl Table {
     ) -> Result<u8> {
         let Evidence { points, commas, either } = self.evidence(columns)?;
         if commas > points {
-            remarks.note("read commas as decimal marks (--decimal changes this)");
+            remarks.note(format!(
+                "read commas as decimal marks{}",
+                self.options.changed_by(Setting::Decimal)
+            ));
             return Ok(b',');
         }
         let Some((cell, line)) = either.filter(|_| points == 0) else { return Ok(b'.') };
+        if let Some(decimal) = self.preferred_decimal {
+            return Ok(decimal);
+        }
         let separator = self.dialect.separator;
         let doubt = format!(
             "{} on {} could have a decimal mark or a thousands mark",
@@ -53,17 +64,20 @@ impl Table {
             self.text.place(line)
         );
         let decimal = match (trained, separator, cell.contains(',')) {
-            (Some((same, decimal)), ..) if same == separator && !self.text.typed => decimal,
+            (Some((same, decimal)), ..) if same == separator && !self.text.is_typed() => decimal,
             (_, b';', true) => b',',
             (_, _, false) => b'.',
-            (_, b',', true) if !self.text.typed => b'.',
-            _ => return Err(self.error(format!("{doubt}; give --decimal , or --thousands ,"))),
+            (_, b',', true) if !self.text.is_typed() => b'.',
+            _ => {
+                return Err(self.error(
+                    doubt + &advice!(self.options, "; give {} , or {} ,", Decimal, Thousands),
+                ));
+            }
         };
         let (mark, other) = if decimal == b'.' { ("point", ',') } else { ("comma", '.') };
         if cell.contains(',') || decimal == b',' || separator == b';' {
-            remarks.warn(format!(
-                "{doubt}; the {mark} was taken as the decimal mark (--decimal {other} changes this)"
-            ));
+            let advice = advice!(self.options, " ({} {other} changes this)", Decimal);
+            remarks.warn(format!("{doubt}; the {mark} was taken as the decimal mark{advice}"));
         }
         Ok(decimal)
     }
@@ -77,7 +91,7 @@ impl Table {
         self.text.walk::<Error>(self.walk(1 << 16, 1000), |buffer, records| {
             for record in records {
                 let text = &buffer[record.text.clone()];
-                let (first, second) = if self.text.typed {
+                let (first, second) = if self.text.is_typed() {
                     (b'"', b'"')
                 } else if comma_separated {
                     (b'.', b'"')
@@ -93,7 +107,7 @@ impl Table {
                     .zip(&used)
                     .filter(|(_, used)| **used)
                     .map(|(cell, _)| cell);
-                for cell in cells.filter(|cell| cell.quoted || !self.text.typed) {
+                for cell in cells.filter(|cell| cell.quoted || !self.text.is_typed()) {
                     match (parse(cell.bytes, b'.'), parse(cell.bytes, b',')) {
                         (Some(_), None) => evidence.points += 1,
                         // Without a comma it has several points, and may well be an IP address.

@@ -7,10 +7,12 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use rayon::prelude::*;
 
+use super::escapes;
 use super::records::line_ends;
-use super::text::Text;
+use super::text::{Origin, Text};
 use crate::error::{Remarks, quote};
-use crate::{Input, ReadOptions, Result};
+use crate::setting::advice;
+use crate::{Input, ReadOptions, Result, Setting};
 
 impl Text {
     pub fn decode(input: &Input, options: &ReadOptions, remarks: &mut Remarks) -> Result<Self> {
@@ -21,29 +23,34 @@ impl Text {
                 .or_else(|| known(&label.replace("-sig", "").replace("latin-", "latin")))
                 .ok_or_else(|| {
                     input.error(format!(
-                        "--encoding {} is unknown; try utf-8, utf-16le or windows-1252",
+                        "{} {} is unknown; try utf-8, utf-16le or windows-1252",
+                        options.name(Setting::Encoding),
                         quote(label)
                     ))
                 })
         });
         let known = Encoding::for_bom(&head).map(|found| found.0).or(given.transpose()?);
-        if known.is_none() {
-            refuse_binary(input, &head)?;
+        if known.is_none() && head.contains(&0) {
+            let advice =
+                advice!(options, "; if it is UTF-16, give {} utf-16le or utf-16be", Encoding);
+            return Err(input.error(format!("is not a text table{advice}")));
         }
         let encoding = match known {
             Some(encoding) if encoding != UTF_8 => encoding,
             _ => match survey(input)? {
-                (lines, None) => return Ok(Self { input: input.clone(), lines, typed: false }),
-                (line, Some(_)) if known.is_some() => {
-                    return Err(
-                        input.error(format!("line {line} is not UTF-8; give the right --encoding"))
-                    );
+                Survey { lines, fault: None, escape } => {
+                    return Self::unescaped(input.clone(), lines, escape);
                 }
-                (_, Some(offset)) => {
+                Survey { lines: line, .. } if known.is_some() => {
+                    let advice = advice!(options, "; give the right {}", Encoding);
+                    return Err(input.error(format!("line {line} is not UTF-8{advice}")));
+                }
+                Survey { fault: Some(offset), .. } => {
                     let encoding = detect(input, offset)?;
                     remarks.note(format!(
-                        "read the text as {} (--encoding changes this)",
-                        encoding.name()
+                        "read the text as {}{}",
+                        encoding.name(),
+                        options.changed_by(Setting::Encoding)
                     ));
                     encoding
                 }
@@ -51,31 +58,38 @@ impl Text {
         };
         let decoder =
             DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(input.reader(0));
-        Self::converted(Input::from_reader(input.name(), decoder)?, false)
+        let decoded = Input::from_reader(input.name(), decoder)?;
+        input.check_unchanged()?;
+        let Survey { lines, escape, .. } = survey(&decoded)?;
+        Self::unescaped(decoded, lines, escape)
     }
 
-    pub fn converted(input: Input, typed: bool) -> Result<Self> {
-        Ok(Self { lines: survey(&input)?.0, input, typed })
+    fn unescaped(mut input: Input, lines: usize, escape: Option<u64>) -> Result<Self> {
+        if let Some(offset) = escape
+            && escapes::are_used(&input, offset)?
+        {
+            input = escapes::doubled(&input)?;
+        }
+        Ok(Self { input, lines, origin: Origin::Text, transposed: false })
+    }
+
+    #[cfg(any(feature = "parquet", feature = "xlsx"))]
+    pub fn converted(input: Input, origin: Origin) -> Result<Self> {
+        Ok(Self { lines: survey(&input)?.lines, input, origin, transposed: false })
     }
 }
 
-fn refuse_binary(input: &Input, head: &[u8]) -> Result<()> {
-    Err(input.error(match head {
-        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [0xfd, b'7', b'z', ..] => {
-            "is compressed; unpack it, or pipe it in and give - as the file"
-        }
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            "is an old .xls workbook, or has a password; save it as .xlsx or CSV"
-        }
-        _ if head.contains(&0) => {
-            "is not a text table; if it is UTF-16, give --encoding utf-16le or utf-16be"
-        }
-        _ => return Ok(()),
-    }))
+/// What one pass finds, up to the first byte that is not UTF-8.
+#[derive(Default)]
+struct Survey {
+    lines: usize,
+    /// The offset of that byte.
+    fault: Option<u64>,
+    /// The offset of the first backslash before a quote.
+    escape: Option<u64>,
 }
 
-/// Counts lines up to the first byte that is not UTF-8, and gives that byte's offset.
-fn survey(input: &Input) -> Result<(usize, Option<u64>)> {
+fn survey(input: &Input) -> Result<Survey> {
     const PART: u64 = 4 << 20;
     // A part must not start inside a character, or between a CR and its LF.
     let boundary = |part: u64| {
@@ -89,34 +103,39 @@ fn survey(input: &Input) -> Result<(usize, Option<u64>)> {
     let parts: Vec<_> = parts
         .map(|part| survey_part(input, boundary(part)?..boundary(part + 1)?))
         .collect::<Result<_>>()?;
-    let mut lines = 1;
-    for (ends, fault) in parts {
-        lines += ends;
-        if fault.is_some() {
-            return Ok((lines, fault));
+    let mut whole = Survey { lines: 1, ..Survey::default() };
+    for part in parts {
+        whole = Survey {
+            lines: whole.lines + part.lines,
+            escape: whole.escape.or(part.escape),
+            ..part
+        };
+        if whole.fault.is_some() {
+            break;
         }
     }
-    Ok((lines, None))
+    Ok(whole)
 }
 
-fn survey_part(
-    input: &Input,
-    Range { start: mut offset, end }: Range<u64>,
-) -> Result<(usize, Option<u64>)> {
+fn survey_part(input: &Input, Range { start: mut offset, end }: Range<u64>) -> Result<Survey> {
     let mut buffer = vec![0; (end - offset).min(1 << 17) as usize];
-    let (mut ends, mut after_return) = (0, false);
+    let (mut part, mut last) = (Survey::default(), 0);
     while offset < end {
         let len = (end - offset).min(buffer.len() as u64) as usize;
         input.read_at(offset, &mut buffer[..len])?;
         let valid = Encoding::utf8_valid_up_to(&buffer[..len]);
         if valid == 0 {
-            return Ok((ends, Some(offset)));
+            return Ok(Survey { fault: Some(offset), ..part });
         }
-        ends += line_ends(&buffer[..valid]) - usize::from(after_return && buffer[0] == b'\n');
-        after_return = buffer[valid - 1] == b'\r';
+        part.lines += line_ends(&buffer[..valid]) - usize::from([last, buffer[0]] == *b"\r\n");
+        let straddles = ([last, buffer[0]] == *br#"\""#).then(|| offset - 1);
+        let mut backslashes = memchr::memchr_iter(b'\\', &buffer[..valid - 1]);
+        let inside = || backslashes.find(|&at| buffer[at + 1] == b'"').map(|at| offset + at as u64);
+        part.escape = part.escape.or(straddles).or_else(inside);
+        last = buffer[valid - 1];
         offset += valid as u64;
     }
-    Ok((ends, None))
+    Ok(part)
 }
 
 fn detect(input: &Input, first_odd_byte: u64) -> Result<&'static Encoding> {

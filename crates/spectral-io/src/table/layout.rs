@@ -55,7 +55,7 @@ impl<'a> Body<'a> {
     }
 
     /// Whether a row is too full for a title. The header over an index column lacks a cell.
-    fn is_full(&self, row: &Row) -> bool {
+    pub fn is_full(&self, row: &Row) -> bool {
         let unnamed_index = row.kind(0) == Kind::Empty
             || (self.cells == 2
                 && row.bytes.first() == Some(&b'"')
@@ -93,6 +93,7 @@ impl<'a> Body<'a> {
             (Some(false), Some(_)) => return headless(0),
             (Some(false), None) => return headless(first_full - gappy(first_full)),
             (Some(true), Some(_)) => return under(0, false),
+            _ if self.sample.commented_header => return under(0, self.could_be_data(&rows[0])),
             _ => {}
         }
         let reach = if options.skip_rows.is_some() {

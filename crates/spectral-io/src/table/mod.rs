@@ -1,16 +1,23 @@
 //! Tables. Workbooks and Parquet are first rewritten as text, so one set of rules reads them all.
 
+mod comments;
 mod decimal;
 mod encoding;
+mod escapes;
+mod footnotes;
 mod header;
+pub(crate) mod ids;
 mod layout;
+mod names;
 pub(crate) mod number;
 #[cfg(feature = "parquet")]
 mod parquet;
 pub(crate) mod parse;
 mod records;
 mod sample;
+mod stacked;
 mod text;
+mod transpose;
 #[cfg(any(feature = "parquet", feature = "xlsx"))]
 mod typed;
 #[cfg(feature = "xlsx")]
@@ -18,13 +25,15 @@ mod workbook;
 
 use std::fmt::Display;
 use std::ops::ControlFlow;
+use std::sync::OnceLock;
 
 use self::number::Notation;
 use self::records::Dialect;
 pub(crate) use self::text::Record;
-use self::text::{Position, Text, Walk};
+use self::text::{Origin, Position, Text, Walk};
 use crate::error::Remarks;
 use crate::names::Names;
+use crate::setting::advice;
 use crate::{Error, Format, Input, ReadOptions, Result};
 
 /// A table whose layout is known, and whose rows can be read any number of times.
@@ -39,10 +48,17 @@ pub(crate) struct Table {
     pub has_header: bool,
     /// Which columns have an index's name, or none.
     pub index: Vec<bool>,
+    /// Whether the header has nothing above the first column, as when it holds row names.
+    pub unnamed_first: bool,
+    /// The last line of the header.
+    header_line: Option<usize>,
     /// Which columns hold more text than numbers in the first rows.
     pub wordy: Vec<bool>,
     notation: Notation,
+    preferred_decimal: Option<u8>,
     pub options: ReadOptions,
+    /// Of the rows, at the first pass that took one.
+    checksum: OnceLock<u32>,
 }
 
 impl Input {
@@ -63,7 +79,7 @@ impl Table {
     ) -> Result<Self> {
         let format = input.format()?;
         if options.sheet.is_some() && format != Format::Workbook {
-            return Err(input.error("is not a workbook, so it has no --sheet"));
+            return Err(input.error("is not a workbook, so it has no sheet to choose"));
         }
         match format {
             Format::Text => {
@@ -73,8 +89,14 @@ impl Table {
             Format::Workbook => workbook::open(input, options, expected, remarks),
             #[cfg(feature = "parquet")]
             Format::Parquet => parquet::open(input, options, remarks),
-            Format::Array | Format::MatrixMarket => Err(input
-                .error("is a matrix, not a table with named columns; give its responses with --y")),
+            Format::Array
+            | Format::Npz
+            | Format::MatrixMarket
+            | Format::SparseNpz
+            | Format::Plink => {
+                let advice = advice!(options, "; give its responses with {}", Responses);
+                Err(input.error(format!("is a matrix, not a table with named columns{advice}")))
+            }
             #[cfg(not(all(feature = "parquet", feature = "xlsx")))]
             _ => Err(input.error("is in a format that this build leaves out; save it as CSV")),
         }
@@ -91,13 +113,41 @@ impl Table {
             Some(decimal) => decimal,
             None => self.guess_decimal(columns, trained, remarks)?,
         };
-        self.notation = Notation::new(decimal, self.text.typed, &self.options.na);
+        self.notation = Notation::new(decimal, self.text.origin, &self.options.na);
         Ok(())
+    }
+
+    /// For a text of one column: how many empty lines lie between the header and the first row,
+    /// and how many lines there are under the header.
+    pub fn blank_margin(&self) -> Option<(usize, usize)> {
+        let header = self.header_line.filter(|_| self.width() == 1 && !self.text.is_typed())?;
+        let mut last = [0];
+        self.input().read_at(self.input().len() - 1, &mut last).ok()?;
+        let lines = self.text.lines - usize::from(b"\r\n".contains(&last[0]));
+        Some((self.from.line - header - 1, lines.checked_sub(header)?))
+    }
+
+    /// Lets the decimal mark that was given for another file settle a doubt in this one.
+    pub fn prefer_decimal_of(&mut self, options: &ReadOptions) -> Result<()> {
+        self.preferred_decimal = decimal::given(options).map_err(|message| self.error(message))?;
+        Ok(())
+    }
+
+    /// Counts −9 as missing, as PLINK does.
+    pub fn add_plink_code(&mut self) {
+        if !self.options.na.iter().any(|code| code == "-9") {
+            self.options.na.push("-9".into());
+        }
+    }
+
+    /// Whether the file itself says that its quoted cells are text.
+    pub fn has_schema(&self) -> bool {
+        self.text.origin == Origin::Parquet
     }
 
     /// The separator and the decimal mark, if the file was text.
     pub fn marks(&self) -> Option<(u8, u8)> {
-        (!self.text.typed).then_some((self.dialect.separator, self.notation.decimal))
+        (!self.text.is_typed()).then_some((self.dialect.separator, self.notation.decimal))
     }
 
     pub fn width(&self) -> usize {
@@ -129,22 +179,44 @@ impl Table {
 
     fn walk(&self, bytes: usize, records: usize) -> Walk {
         let blank_rows = self.width() == 1;
-        Walk { dialect: self.dialect, from: self.from, end: self.end, bytes, records, blank_rows }
+        Walk {
+            dialect: self.dialect,
+            from: self.from,
+            end: self.end,
+            bytes,
+            records,
+            blank_rows,
+            checksum: false,
+        }
     }
 
-    /// One pass over the rows, in blocks small enough to become `columns` numbers a row.
+    /// One pass over the rows, in blocks small enough to become `columns` numbers a row. With
+    /// `compare`, it fails at the end if it did not read what the other such passes did.
     pub fn blocks<E: From<Error>>(
         &self,
         columns: usize,
+        compare: bool,
         mut visit: impl FnMut(&[u8], &[Record]) -> Result<(), E>,
     ) -> Result<(), E> {
         let walk = self.walk(self.options.block_bytes(), self.options.block_rows(columns));
-        self.text.walk::<E>(walk, |buffer, records| {
-            self.options.report(records[0].start.offset, self.end);
-            visit(buffer, records).map(ControlFlow::Continue)
-        })?;
+        let checksum =
+            self.text.walk::<E>(Walk { checksum: compare, ..walk }, |buffer, records| {
+                self.options.report(records[0].start.offset, self.end);
+                visit(buffer, records).map(ControlFlow::Continue)
+            })?;
+        if compare {
+            self.input().check_pass(&self.checksum, checksum)?
+        } else {
+            self.input().check_unchanged()?
+        }
         self.options.report(self.end, self.end);
         Ok(())
+    }
+
+    /// A cell as a label exactly as it is written, unless it is missing.
+    pub fn label(&self, record: &[u8], column: usize) -> Option<String> {
+        let cell = self.dialect.cells(record).nth(column)?;
+        self.notation.label(cell, true).map(|label| label.0.into_owned())
     }
 
     /// The text of some cells of a record.

@@ -6,13 +6,39 @@ use std::io::Write;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::records::Cell;
+use super::text::Origin;
 
-const MISSING: [&str; 16] = [
-    "NA", "N/A", "NaN", "-NaN", "?", "null", "<NA>", "NaT", "#N/A", "#NV", "#DIV/0!", "#VALUE!",
-    "#NUM!", "#REF!", "#NAME?", "#NULL!",
+const MISSING: [&str; 25] = [
+    "NA",
+    "N/A",
+    "NaN",
+    "-NaN",
+    "?",
+    "null",
+    "<NA>",
+    "NaT",
+    "#N/A",
+    "#NV",
+    "#DIV/0!",
+    "#VALUE!",
+    "#NUM!",
+    "#REF!",
+    "#NAME?",
+    "#NULL!",
+    "#SPILL!",
+    "#CALC!",
+    "#FIELD!",
+    "#BLOCKED!",
+    "#CONNECT!",
+    "#BUSY!",
+    "#UNKNOWN!",
+    "#PYTHON!",
+    "#GETTING_DATA",
 ];
 /// Missing among numbers, but a level like any other among labels.
 const MISSING_NUMBER: [&str; 3] = [".", "None", "n.a."];
+const TRUE: [&str; 3] = ["true", "wahr", "vrai"];
+const FALSE: [&str; 3] = ["false", "falsch", "faux"];
 const CURRENCIES: [&str; 5] = ["$", "€", "£", "¥", "₹"];
 /// The last three are the no-break, thin and narrow spaces of French and of SI.
 const THOUSANDS: [&str; 6] = ["'", "’", " ", "\u{a0}", "\u{2009}", "\u{202f}"];
@@ -38,25 +64,25 @@ pub(crate) enum Spelling {
 #[derive(Clone, Debug)]
 pub(crate) struct Notation {
     pub decimal: u8,
-    /// Whether the file tells numbers from text, so that only quoted cells have a spelling.
-    typed: bool,
+    /// Where the file tells numbers from text, only quoted cells have a spelling.
+    origin: Origin,
     codes: Vec<String>,
     numeric_codes: Vec<f64>,
 }
 
 impl Notation {
-    pub fn new(decimal: u8, typed: bool, na: &[String]) -> Self {
+    pub fn new(decimal: u8, origin: Origin, na: &[String]) -> Self {
         let codes: Vec<String> = na.iter().map(|code| code.trim().to_owned()).collect();
         let number = |code: &String| {
             parse(code.as_bytes(), b'.').or_else(|| parse(code.as_bytes(), decimal))
         };
         let numeric_codes = codes.iter().filter_map(number).map(|(value, _)| value).collect();
-        Self { decimal, typed, codes, numeric_codes }
+        Self { decimal, origin, codes, numeric_codes }
     }
 
     /// Whether a bare `1.234` is what it is in a program.
     pub fn reads_plain(&self) -> bool {
-        self.decimal == b'.' || self.typed
+        self.decimal == b'.' || self.origin != Origin::Text
     }
 
     #[inline]
@@ -73,13 +99,18 @@ impl Notation {
     }
 
     fn parse(&self, cell: Cell<'_>) -> Option<(f64, Spelling)> {
-        parse(cell.bytes, if self.typed && !cell.quoted { b'.' } else { self.decimal })
+        parse(
+            cell.bytes,
+            if self.origin != Origin::Text && !cell.quoted { b'.' } else { self.decimal },
+        )
     }
 
     fn is_code(&self, cell: Cell<'_>) -> bool {
-        cell.bytes.is_empty()
-            || is_one_of(cell.bytes, &MISSING)
-            || self.codes.iter().any(|code| code.as_bytes() == cell.bytes)
+        cell.bytes.is_empty() || is_one_of(cell.bytes, &MISSING) || self.is_users_code(cell)
+    }
+
+    fn is_users_code(&self, cell: Cell<'_>) -> bool {
+        self.codes.iter().any(|code| code.as_bytes() == cell.bytes)
     }
 
     /// A cell of a column of numbers.
@@ -87,30 +118,31 @@ impl Notation {
         match self.parse(cell) {
             Some((value, spelling)) => self.number(value, spelling),
             None if self.is_code(cell) || is_one_of(cell.bytes, &MISSING_NUMBER) => Value::Missing,
-            None if is_one_of(cell.bytes, &["true", "wahr", "vrai"]) => {
-                Value::Number(1.0, Spelling::Plain)
-            }
-            None if is_one_of(cell.bytes, &["false", "falsch", "faux"]) => {
-                Value::Number(0.0, Spelling::Plain)
-            }
+            None if is_one_of(cell.bytes, &TRUE) => Value::Number(1.0, Spelling::Plain),
+            None if is_one_of(cell.bytes, &FALSE) => Value::Number(0.0, Spelling::Plain),
             None => Value::Text,
         }
     }
 
-    /// A cell of a column of labels, and whether it is a number. `1` and `1.0` are one label.
-    pub fn label<'a>(&self, cell: Cell<'a>) -> Option<(Cow<'a, str>, bool)> {
-        // "Na" is sodium, and "Nan" a name.
-        if self.is_code(cell) && !matches!(cell.bytes, b"Na" | b"Nan") {
+    /// A cell of a column of labels, and whether it is a number. Unless `exact`, a number is
+    /// given one spelling, so that `1` and `1.0` are one label.
+    pub fn label<'a>(&self, cell: Cell<'a>, exact: bool) -> Option<(Cow<'a, str>, bool)> {
+        // "Na" is sodium, and "Nan" a name. Parquet has nulls, so its "NA" is a label too.
+        let is_word = matches!(cell.bytes, b"Na" | b"Nan")
+            || (self.origin == Origin::Parquet
+                && cell.quoted
+                && cell.bytes.first().is_some_and(u8::is_ascii_alphabetic));
+        if self.is_code(cell) && (!is_word || self.is_users_code(cell)) {
             return None;
         }
         let digits = |byte: &u8| byte.is_ascii_digit() || b"+-.,".contains(byte);
         Some(match self.parse(cell).filter(|(value, _)| value.is_finite()) {
             Some((value, _)) if self.numeric_codes.contains(&value) => return None,
-            Some((value, _)) if value.abs() < 1e15 && cell.bytes.iter().all(digits) => {
+            Some((value, _)) if !exact && value.abs() < 1e15 && cell.bytes.iter().all(digits) => {
                 ((value + 0.0).to_string().into(), true)
             }
             Some(_) => (cell.text(), true),
-            None if is_one_of(cell.bytes, &["true", "false"]) => {
+            None if !exact && is_one_of(cell.bytes, &["true", "false"]) => {
                 (cell.text().to_uppercase().into(), false)
             }
             None => (composed(cell.text()), false),
@@ -121,6 +153,11 @@ impl Notation {
 /// An accent may be saved as part of its letter or after it, as macOS does.
 pub(crate) fn composed(text: Cow<'_, str>) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() }
+}
+
+/// Whether a cell is a word that a column of numbers reads as 1 or 0.
+pub(crate) fn is_truth_value(bytes: &[u8]) -> bool {
+    is_one_of(bytes, &TRUE) || is_one_of(bytes, &FALSE)
 }
 
 fn is_one_of(bytes: &[u8], words: &[&str]) -> bool {
@@ -149,7 +186,7 @@ pub(crate) fn parse(bytes: &[u8], decimal: u8) -> Option<(f64, Spelling)> {
     if let Some(digits) = comma_decimal(bytes, decimal) {
         return Some((digits, Spelling::Plain));
     }
-    let (negative, percent, body) = undress(bytes)?;
+    let (negative, percent, body) = strip_symbols(bytes)?;
     let mut plain = [0; 96];
     let (len, mut rest, grouped) = whole_part(body, decimal, &mut plain)?;
     let mut free = &mut plain[len..];
@@ -191,7 +228,7 @@ fn comma_decimal(bytes: &[u8], decimal: u8) -> Option<f64> {
 }
 
 /// Takes off the sign, the currency and the per cent sign: (negative, per cent, the rest).
-fn undress(bytes: &[u8]) -> Option<(bool, bool, &[u8])> {
+fn strip_symbols(bytes: &[u8]) -> Option<(bool, bool, &[u8])> {
     let (mut minuses, mut rest) = match bytes {
         [b'(', inner @ .., b')'] | [inner @ .., b'-'] => (1, inner),
         [b'+', inner @ ..] => (0, inner),

@@ -1,6 +1,6 @@
 //! Records to rows of numbers, in parallel, with a profile of each column.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -8,7 +8,8 @@ use super::number::{Spelling, Value, any_number, label_code};
 use super::records::Cell;
 use super::{Record, Table};
 use crate::error::{count, quote};
-use crate::{Error, Result, limits};
+use crate::setting::advice;
+use crate::{Error, Result, Setting, limits};
 
 /// A block is cut into this many tasks, whatever the number of threads.
 const TASKS: usize = 16;
@@ -18,8 +19,10 @@ const TASKS: usize = 16;
 pub(crate) enum Reading {
     /// Text becomes NaN too, and shows in the profile.
     Number,
-    /// Each label becomes its code.
+    /// Each label becomes its code. The spellings of one number are one label.
     Label,
+    /// The same, but each spelling is a label of its own.
+    Text,
 }
 
 /// The columns to read, in the order of the row that they make.
@@ -28,6 +31,10 @@ pub(crate) struct Plan {
     pub columns: Vec<(usize, Reading)>,
     /// For each column of the table, its place in `columns`.
     slots: Vec<Option<(usize, Reading)>>,
+    /// The length of a parsed row, which may end in slots that parsing leaves alone.
+    pub stride: usize,
+    /// The codes of a model's levels, by slot. A cell that spells one exactly is that level.
+    pub levels: HashMap<usize, HashSet<u64>>,
 }
 
 impl Plan {
@@ -38,7 +45,11 @@ impl Plan {
             .iter()
             .enumerate()
             .for_each(|(slot, &(column, reading))| slots[column] = Some((slot, reading)));
-        Self { columns, slots }
+        Self { stride: columns.len(), columns, slots, levels: HashMap::new() }
+    }
+
+    pub fn with_spare(self, spare: usize) -> Self {
+        Self { stride: self.columns.len() + spare, ..self }
     }
 }
 
@@ -56,6 +67,10 @@ pub(crate) struct Profile {
     pub percent: bool,
     /// Labels by code. It stops growing one past the limit.
     pub labels: BTreeMap<u64, String>,
+    /// The code of each numeric label's first spelling.
+    spellings: BTreeMap<u64, u64>,
+    /// Whether labels such as `1.1` and `1.10`, or `7` and `07`, were read as one.
+    pub merges_labels: bool,
 }
 
 impl Profile {
@@ -63,6 +78,11 @@ impl Profile {
         self.numbers += later.numbers;
         self.texts += later.texts;
         self.percent |= later.percent;
+        self.merges_labels |= later.merges_labels;
+        later
+            .spellings
+            .into_iter()
+            .for_each(|(label, spelling)| self.add_spelling(label, spelling));
         self.first_text = self.first_text.take().or(later.first_text);
         self.first_infinite = self.first_infinite.take().or(later.first_infinite);
         self.first_grouped = self.first_grouped.take().or(later.first_grouped);
@@ -70,6 +90,12 @@ impl Profile {
             if self.labels.len() <= limits::LEVELS {
                 self.labels.insert(code, label);
             }
+        }
+    }
+
+    fn add_spelling(&mut self, label: u64, spelling: u64) {
+        if self.spellings.len() <= limits::LEVELS {
+            self.merges_labels |= *self.spellings.entry(label).or_insert(spelling) != spelling;
         }
     }
 
@@ -96,9 +122,12 @@ impl Profile {
         f64::NAN
     }
 
-    fn add_label(&mut self, label: &str, numeric: bool, line: usize) -> f64 {
+    fn add_label(&mut self, label: &str, cell: Cell<'_>, numeric: bool, line: usize) -> f64 {
         if numeric {
             self.numbers += 1;
+            // `7.0` is how a program writes the label 7 once it has passed through a float.
+            let spelling = cell.bytes.strip_suffix(b".0").unwrap_or(cell.bytes);
+            self.add_spelling(label_code(label), label_code(&String::from_utf8_lossy(spelling)));
         } else {
             self.texts += 1;
             self.first_text.get_or_insert_with(|| Box::new((label.to_owned(), line)));
@@ -121,14 +150,15 @@ impl Table {
         values: &mut [f64],
         profiles: &mut [Profile],
     ) -> Result<()> {
-        let width = plan.columns.len();
-        // A task's profiles must not outweigh its rows.
-        let rows = records.len().div_ceil(TASKS).max(2);
+        let width = plan.stride;
+        // Each task has a profile of every column, and together they must not outweigh a block.
+        let affordable = self.options.block_bytes() / (width.max(1) * size_of::<Profile>());
+        let rows = records.len().div_ceil(affordable.clamp(2, TASKS)).max(2);
         let tasks = records.par_chunks(rows).zip(values.par_chunks_mut(rows * width.max(1)));
         let parts: Vec<Result<Vec<Profile>>> = tasks
             .map(|(records, values)| {
-                let mut profiles = vec![Profile::default(); width];
-                for (record, row) in records.iter().zip(values.chunks_mut(width)) {
+                let mut profiles = vec![Profile::default(); plan.columns.len()];
+                for (record, row) in records.iter().zip(values.chunks_mut(width.max(1))) {
                     self.parse_row(
                         plan,
                         &buffer[record.text.clone()],
@@ -175,11 +205,17 @@ impl Table {
                 Some((slot, Reading::Number)) => {
                     row[slot] = profiles[slot].add(notation.value(cell), cell, line)
                 }
-                Some((slot, Reading::Label)) => {
-                    let add = |(label, numeric): (std::borrow::Cow<'_, str>, _)| {
-                        profiles[slot].add_label(&label, numeric, line)
+                Some((slot, reading)) => {
+                    let is_level =
+                        |levels: &HashSet<u64>| levels.contains(&label_code(&cell.text()));
+                    let exact =
+                        reading == Reading::Text || plan.levels.get(&slot).is_some_and(is_level);
+                    row[slot] = match notation.label(cell, exact) {
+                        Some((label, numeric)) => {
+                            profiles[slot].add_label(&label, cell, numeric, line)
+                        }
+                        None => f64::NAN,
                     };
-                    row[slot] = notation.label(cell).map_or(f64::NAN, add);
                 }
                 None => {}
             }
@@ -194,16 +230,15 @@ impl Table {
     fn ragged(&self, record: &[u8], line: usize) -> Error {
         let cells = self.dialect.cells(record).count();
         let advice = match self.dialect.separator {
-            b' ' => {
-                "quote text that holds spaces, write NA for a missing value, or check --separator"
-            }
-            _ if cells > self.needed => "quote cells that hold the separator, or check --separator",
-            _ => "complete or remove it, or check --separator",
+            b' ' => "quote text that holds spaces, or write NA for a missing value",
+            _ if cells > self.needed => "quote cells that hold the separator",
+            _ => "complete or remove it",
         };
         let (place, cells) = (self.place(line), count(cells, "cell"));
         self.error(format!(
-            "{place} has {cells}, but the table has {}; {advice}",
-            count(self.needed, "column")
+            "{place} has {cells}, but the table has {}; {advice}{}",
+            count(self.needed, "column"),
+            advice!(self.options, ", or check {}", Separator)
         ))
     }
 
@@ -217,22 +252,28 @@ impl Table {
                 self.place(*line)
             )
         };
+        let as_missing = || advice!(self.options, ", or count it as missing with {}", Na);
         if let Some(found) = &profile.first_infinite {
-            let advice = "every value must be finite; correct it, or count it as missing with --na";
-            return Err(self.error(format!("{}, but {advice}", holds(found))));
+            return Err(self.error(format!(
+                "{}, but every value must be finite; correct it{}",
+                holds(found),
+                as_missing()
+            )));
         }
         let Some(found) = &profile.first_text else { return Ok(()) };
         Err(self.error(match any_number(found.0.as_bytes()) {
             Some(_) => {
                 let mark = char::from(self.notation.decimal);
                 format!(
-                    "{}, but the decimal mark is \"{mark}\"; correct it, or give --decimal",
-                    holds(found)
+                    "{}, but the decimal mark is \"{mark}\"; correct it{}",
+                    holds(found),
+                    advice!(self.options, ", or give {}", Decimal)
                 )
             }
             None => format!(
-                "{}, which is not a number; correct it, or count it as missing with --na{advice}",
-                holds(found)
+                "{}, which is not a number; correct it{}{advice}",
+                holds(found),
+                as_missing()
             ),
         }))
     }
@@ -250,8 +291,9 @@ impl Table {
         {
             let columns = columns(|profile| profile.first_grouped.is_some());
             notes.push(format!(
-                "read thousands marks in {columns}, as in {} (--decimal changes this)",
-                quote(&found.0)
+                "read thousands marks in {columns}, as in {}{}",
+                quote(&found.0),
+                self.options.changed_by(Setting::Decimal)
             ));
         }
         if profiles.iter().any(|profile| profile.percent) {

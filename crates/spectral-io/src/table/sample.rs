@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use super::comments::is_comment;
 use super::number::{Notation, Value, any_number};
 use super::records::{Cell, Dialect};
 use super::text::{Position, Record, Text, Walk};
 use crate::{Error, Result, limits};
 
 const ROWS: usize = 400;
+const COMMENTS: usize = 20;
 const CELLS: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,6 +21,7 @@ pub(crate) enum Kind {
     Text,
 }
 
+#[derive(Clone)]
 pub(crate) struct Row {
     pub bytes: Vec<u8>,
     pub start: Position,
@@ -26,6 +29,11 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    pub fn new(bytes: &[u8], start: Position, dialect: Dialect, notation: &Notation) -> Self {
+        let kinds = dialect.cells(bytes).map(|cell| kind(cell, notation)).collect();
+        Self { bytes: bytes.to_vec(), start, kinds }
+    }
+
     pub fn kind(&self, column: usize) -> Kind {
         self.kinds.get(column).copied().unwrap_or(Kind::Empty)
     }
@@ -43,6 +51,10 @@ impl Row {
 pub(crate) struct Sample {
     pub dialect: Dialect,
     pub rows: Vec<Row>,
+    /// The last of the comments above the first row.
+    pub comments: Vec<Row>,
+    /// Whether the first row is a header that was written as a comment.
+    pub commented_header: bool,
 }
 
 pub(crate) fn kind(cell: Cell<'_>, notation: &Notation) -> Kind {
@@ -69,6 +81,7 @@ impl Sample {
         notation: &Notation,
     ) -> Result<Self> {
         let (mut rows, mut cells, mut bytes) = (Vec::new(), 0, 0);
+        let mut comments = Vec::new();
         let walk = Walk {
             dialect,
             from,
@@ -76,6 +89,7 @@ impl Sample {
             bytes: 1 << 16,
             records: ROWS,
             blank_rows: false,
+            checksum: false,
         };
         text.walk::<Error>(walk, |buffer, records| {
             for Record { text: range, start, .. } in records {
@@ -86,10 +100,16 @@ impl Sample {
                         .input
                         .error(format!("{place} has more than the limit of {limit} columns")));
                 }
-                let kinds: Vec<_> =
-                    dialect.cells(record).map(|cell| kind(cell, notation)).collect();
-                (cells, bytes) = (cells + kinds.len(), bytes + record.len());
-                rows.push(Row { bytes: record.to_vec(), start, kinds });
+                let row = Row::new(record, start, dialect, notation);
+                if !text.is_typed() && !text.transposed && is_comment(&row, rows.last(), dialect) {
+                    if rows.is_empty() {
+                        comments.drain(..comments.len().saturating_sub(COMMENTS));
+                        comments.push(row);
+                    }
+                    continue;
+                }
+                (cells, bytes) = (cells + row.kinds.len(), bytes + record.len());
+                rows.push(row);
                 let large = cells > CELLS || bytes > 2 << 20;
                 let wide_rows =
                     rows.iter().filter(|row| large && row.bytes.len() * 100 > record.len()).count();
@@ -100,7 +120,7 @@ impl Sample {
             }
             Ok(ControlFlow::Continue(()))
         })?;
-        Ok(Self { dialect, rows })
+        Ok(Self { dialect, rows, comments, commented_header: false })
     }
 
     /// Tries each separator, the least likely to be there by chance first.

@@ -2,6 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
+use crc32fast::Hasher;
+
 use super::records::Dialect;
 use crate::{Error, Input, Result, limits};
 
@@ -10,8 +12,20 @@ pub(crate) struct Text {
     pub input: Input,
     /// At least as many as there are records.
     pub lines: usize,
-    /// Whether this was a workbook or Parquet: text is then quoted, and a record is one row.
-    pub typed: bool,
+    pub origin: Origin,
+    /// Whether each line was a column of the file.
+    pub transposed: bool,
+}
+
+/// What a text was made from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(all(feature = "parquet", feature = "xlsx")), allow(dead_code))]
+pub(crate) enum Origin {
+    Text,
+    /// Each cell has a type.
+    Workbook,
+    /// Each column has a type, and there is nothing but the header and the rows.
+    Parquet,
 }
 
 /// A place between records.
@@ -40,22 +54,36 @@ pub(crate) struct Walk {
     pub records: usize,
     /// Whether a blank line is a row, as it is in a table of one column.
     pub blank_rows: bool,
+    pub checksum: bool,
 }
 
 impl Text {
-    /// "line 3", or "row 3" where the file has no lines.
-    pub fn place(&self, line: usize) -> String {
-        format!("{} {line}", if self.typed { "row" } else { "line" })
+    /// Whether exactly the cells of text are quoted, and a record is one row.
+    pub fn is_typed(&self) -> bool {
+        self.origin != Origin::Text
     }
 
-    /// Gives `visit` the records in blocks, each with the text that its ranges index.
+    /// "line 3", or what stands for a line in the file.
+    pub fn place(&self, line: usize) -> String {
+        let unit = if self.is_typed() { "row" } else { "line" };
+        format!("{} {line}", if self.transposed { "column" } else { unit })
+    }
+
+    /// Gives `visit` the records in blocks, each with the text that its ranges index. Returns the
+    /// checksum of the text, if the walk asks for one.
     pub fn walk<E: From<Error>>(
         &self,
         walk: Walk,
         mut visit: impl FnMut(&[u8], &[Record]) -> Result<ControlFlow<()>, E>,
-    ) -> Result<(), E> {
-        let mut cursor =
-            Cursor { text: self, walk, position: walk.from, row: 0, bytes: walk.bytes };
+    ) -> Result<u32, E> {
+        let mut cursor = Cursor {
+            text: self,
+            walk,
+            position: walk.from,
+            row: 0,
+            bytes: walk.bytes,
+            checksum: Hasher::new(),
+        };
         let (mut block, mut next) = (Block::default(), Block::default());
         cursor.fill(&mut block)?;
         while !block.records.is_empty() {
@@ -71,7 +99,7 @@ impl Text {
             filled?;
             std::mem::swap(&mut block, &mut next);
         }
-        Ok(())
+        Ok(cursor.checksum.finalize())
     }
 }
 
@@ -88,12 +116,13 @@ struct Cursor<'a> {
     row: usize,
     /// How much to read next.
     bytes: usize,
+    checksum: Hasher,
 }
 
 impl Cursor<'_> {
     /// Reads the next records. There are none only at the end.
     fn fill(&mut self, Block { buffer, records }: &mut Block) -> Result<()> {
-        let Self { text, walk, position, row, bytes } = self;
+        let Self { text, walk, position, row, bytes, checksum } = self;
         records.clear();
         while records.is_empty() && position.offset < walk.end {
             let len = (walk.end - position.offset).min(*bytes as u64) as usize;
@@ -112,16 +141,18 @@ impl Cursor<'_> {
                 }
                 *row += usize::from(walk.blank_rows || record.iter().any(|&byte| byte != b' '));
                 position.offset += (span.next - at) as u64;
-                position.line += if text.typed { 1 } else { span.lines };
+                position.line += if text.is_typed() { 1 } else { span.lines };
                 at = span.next;
+            }
+            if walk.checksum {
+                checksum.update(&buffer[..at]);
             }
             if at == 0 && (whole || *bytes >= limits::ROW_BYTES) {
                 let (place, limit) = (text.place(position.line), limits::ROW_BYTES >> 20);
-                return Err(text.input.error(match whole {
-                    true => format!("a quote on {place} is never closed"),
-                    false => {
-                        format!("{place} is over the limit of {limit} MB, or has an unclosed quote")
-                    }
+                return Err(text.input.error(if whole {
+                    format!("a quote on {place} is never closed")
+                } else {
+                    format!("{place} is over the limit of {limit} MB, or has an unclosed quote")
                 }));
             }
             // What is left over is read again, so ask for little more than was used.

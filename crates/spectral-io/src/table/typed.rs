@@ -1,8 +1,4 @@
-//! What workbooks and Parquet share: their cells written as text, and a guard on their decoders.
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use crate::{Input, Result};
+//! What workbooks and Parquet share: their cells written as text.
 
 /// Text is always quoted, which is how the reader tells it from a number.
 pub(super) fn push_text(line: &mut Vec<u8>, text: &str) {
@@ -15,9 +11,4 @@ pub(super) fn push_number(line: &mut Vec<u8>, value: f64) {
     let mut buffer = zmij::Buffer::new();
     let text = buffer.format(value);
     line.extend_from_slice(text.strip_suffix(".0").unwrap_or(text).as_bytes());
-}
-
-/// Runs a decoder that may panic on a damaged file.
-pub(super) fn guarded<T>(input: &Input, decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(input.error("is damaged")))
 }

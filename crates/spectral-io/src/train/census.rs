@@ -1,81 +1,39 @@
-//! Which rows are kept, and what the kept rows hold.
+//! What the kept rows hold, and what to tell the user about the others.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use super::Pattern;
-use crate::error::{Remarks, count, quote};
-use crate::table::Table;
+use super::filter::RowFilter;
+use super::joined::Joined;
+use super::suspects::{Counters, Extremes};
+use crate::error::{Remarks, count, list, quote};
+use crate::setting::advice;
 use crate::table::number::mix;
-use crate::table::parse::{Plan, Reading};
-use crate::{Missing, Result};
-
-/// Numbers that often stand for a missing value.
-const CODES: [f64; 9] = [-99.0, -99.9, -99.99, -200.0, -999.0, -999.9, -999.99, -9999.0, -99999.0];
-
-/// Which places in a parsed row decide whether it is kept.
-#[derive(Clone)]
-pub(super) struct Sieve {
-    pub features: Vec<usize>,
-    pub targets: Range<usize>,
-    pub weight: Option<usize>,
-    pub group: Option<usize>,
-    pub missing: Option<Missing>,
-}
-
-impl Sieve {
-    fn has_response(&self, row: &[f64]) -> bool {
-        row[self.targets.clone()].iter().any(|value| !value.is_nan())
-    }
-
-    /// The missing cells that cost a row its place.
-    fn gaps<'a>(&'a self, row: &'a [f64]) -> impl Iterator<Item = usize> + 'a {
-        // Most rows are complete, and a test with no branches shows that soonest.
-        let complete = !row.iter().fold(false, |gap, value| gap | value.is_nan());
-        let features = if complete || self.missing == Some(Missing::Mean) {
-            &[]
-        } else {
-            self.features.as_slice()
-        };
-        features
-            .iter()
-            .chain(&self.weight)
-            .chain(&self.group)
-            .copied()
-            .filter(|&slot| row[slot].is_nan())
-    }
-
-    pub fn keeps(&self, row: &[f64]) -> bool {
-        self.has_response(row) && self.gaps(row).next().is_none()
-    }
-}
+use crate::{Missing, ReadOptions, Result};
 
 /// One column over the kept rows.
 #[derive(Clone, Default)]
-pub(super) struct Tally {
+pub(super) struct ColumnCounts {
     absent: usize,
     /// How often each label's code appears.
     pub labels: HashMap<u64, usize>,
     /// Rows that were dropped with a gap here.
-    cost: usize,
+    dropped: usize,
     /// A hash of the rows in which it is missing.
     gaps: u64,
-    /// One of `CODES`, and how often it appears.
-    code: f64,
-    codes: usize,
 }
 
 pub(super) struct Census<'a> {
-    table: &'a Table,
-    plan: &'a Plan,
-    sieve: &'a Sieve,
-    pub tallies: Vec<Tally>,
+    joined: &'a Joined,
+    pub filter: &'a RowFilter,
+    pub counts: Vec<ColumnCounts>,
     pub sums: Vec<f64>,
-    /// Each column's lowest value that is not one of `CODES`, or 0.
-    lowest: Vec<f64>,
-    /// The features that are categories.
+    extremes: Extremes,
+    counters: Counters,
+    /// The features and targets that hold labels.
     labelled: Vec<usize>,
     pub kept: usize,
+    no_partner: usize,
     no_response: usize,
     incomplete: usize,
     pub input_rows: usize,
@@ -83,18 +41,26 @@ pub(super) struct Census<'a> {
 }
 
 impl<'a> Census<'a> {
-    pub fn new(table: &'a Table, plan: &'a Plan, sieve: &'a Sieve) -> Self {
-        let width = plan.columns.len();
-        let is_labelled = |slot: &usize| plan.columns[*slot].1 == Reading::Label;
+    pub fn new(joined: &'a Joined, filter: &'a RowFilter) -> Self {
+        let width = joined.width();
+        let modelled = filter.features.iter().copied().chain(filter.targets.clone());
+        // A feature that the user named is meant, and so is the only one.
+        let by_default = |&slot: &usize| {
+            let (table, own) = joined.locate(slot);
+            joined.is_number(slot)
+                && !table.columns.candidates[own].named
+                && filter.features.len() > 1
+        };
         Self {
-            table,
-            plan,
-            sieve,
-            tallies: vec![Tally::default(); width],
+            joined,
+            filter,
+            counts: vec![ColumnCounts::default(); width],
             sums: vec![0.0; width],
-            lowest: vec![0.0; width],
-            labelled: sieve.features.iter().copied().filter(is_labelled).collect(),
+            extremes: Extremes::new(width),
+            counters: Counters::new(filter.features.iter().copied().filter(by_default)),
+            labelled: modelled.filter(|&slot| !joined.is_number(slot)).collect(),
             kept: 0,
+            no_partner: 0,
             no_response: 0,
             incomplete: 0,
             input_rows: 0,
@@ -103,31 +69,36 @@ impl<'a> Census<'a> {
     }
 
     fn name(&self, slot: usize) -> String {
-        quote(self.table.name(self.plan.columns[slot].0))
+        quote(self.joined.name(slot))
     }
 
-    pub fn add(&mut self, row: &[f64], number: usize, line: usize) -> Result<()> {
-        let sieve = self.sieve;
+    /// Counts a joined row, given with its number and its line.
+    pub fn add(&mut self, row: &[f64], place: (usize, usize)) -> Result<()> {
+        let (filter, number) = (self.filter, place.0);
         self.input_rows = number + 1;
-        if let Some(slot) = sieve.weight.filter(|&slot| row[slot] < 0.0) {
-            let (name, place) = (self.name(slot), self.table.place(line));
-            return Err(self.table.error(format!(
-                "column {name} holds {} on {place}, but weights must not be negative",
-                row[slot]
-            )));
+        if let Some(slot) = filter.weight.filter(|&slot| row[slot] < 0.0) {
+            let (name, weight) = (self.name(slot), row[slot]);
+            return Err(self.joined.fault(slot, place, |place| {
+                format!("column {name} holds {weight} on {place}, but weights must not be negative")
+            }));
         }
-        if !sieve.has_response(row) {
+        if !self.joined.has_partner(number) {
+            self.no_partner += 1;
+            return Ok(());
+        }
+        if !filter.has_response(row) {
             self.no_response += 1;
             return Ok(());
         }
-        if let Some(slot) = sieve.gaps(row).next() {
-            if sieve.missing == Some(Missing::Error) {
-                let (name, place) = (self.name(slot), self.table.place(line));
-                return Err(self.table.error(format!(
-                    "column {name} has no value on {place}; give --missing drop or --missing mean"
-                )));
+        if let Some(slot) = filter.gaps(row).next() {
+            if filter.missing == Some(Missing::Error) {
+                let (name, options) = (self.name(slot), &self.joined.locate(slot).0.table.options);
+                let advice = advice!(options, "; give {0} drop or {0} mean", Missing);
+                return Err(self.joined.fault(slot, place, |place| {
+                    format!("column {name} has no value on {place}{advice}")
+                }));
             }
-            sieve.gaps(row).for_each(|slot| self.tallies[slot].cost += 1);
+            filter.gaps(row).for_each(|slot| self.counts[slot].dropped += 1);
             self.incomplete += 1;
             return Ok(());
         }
@@ -135,111 +106,109 @@ impl<'a> Census<'a> {
             self.jumps.push((self.kept, number));
         }
         self.kept += 1;
-        let usual = row
-            .iter()
-            .zip(&self.lowest)
-            .fold(true, |usual, (value, lowest)| usual & (value >= lowest));
-        if !usual {
-            self.add_unusual(row);
-        }
-        for (sum, &value) in self.sums.iter_mut().zip(row) {
-            *sum += if value.is_nan() { 0.0 } else { value };
-        }
-        for &slot in self.labelled.iter().filter(|&&slot| !row[slot].is_nan()) {
-            *self.tallies[slot].labels.entry(row[slot] as u64).or_default() += 1;
-        }
+        self.add_kept(row, number);
         Ok(())
     }
 
-    /// Counts the cells that are missing, or below all before them.
-    fn add_unusual(&mut self, row: &[f64]) {
-        for ((tally, lowest), &value) in self.tallies.iter_mut().zip(&mut self.lowest).zip(row) {
-            if value.is_nan() {
-                tally.absent += 1;
-                tally.gaps = mix(tally.gaps ^ self.kept as u64);
-            } else if value < *lowest && CODES.contains(&value) {
-                (tally.code, tally.codes) = (value, tally.codes + 1);
-            } else {
-                *lowest = lowest.min(value);
+    fn add_kept(&mut self, row: &[f64], number: usize) {
+        self.extremes.add(row);
+        self.counters.add(row, number);
+        let mut has_gaps = false;
+        for (sum, &value) in self.sums.iter_mut().zip(row) {
+            *sum += if value.is_nan() { 0.0 } else { value };
+            has_gaps |= value.is_nan();
+        }
+        if has_gaps {
+            for (counts, _) in self.counts.iter_mut().zip(row).filter(|(_, value)| value.is_nan()) {
+                counts.absent += 1;
+                counts.gaps = mix(counts.gaps ^ self.kept as u64);
             }
+        }
+        for &slot in self.labelled.iter().filter(|&&slot| !row[slot].is_nan()) {
+            *self.counts[slot].labels.entry(row[slot] as u64).or_default() += 1;
         }
     }
 
     /// In how many of the kept rows a column has a value.
     pub fn present(&self, slot: usize) -> usize {
-        self.kept - self.tallies[slot].absent
+        self.kept - self.counts[slot].absent
     }
 
     pub fn dropped(&self) -> usize {
-        self.no_response + self.incomplete
+        self.no_partner + self.no_response + self.incomplete
     }
 
-    /// Refuses too great a loss of rows, and tells of any other.
-    pub fn account(&self, remarks: &mut Remarks) -> Result<()> {
+    /// Refuses too great a loss of rows, and tells of any other loss and of suspect columns.
+    pub fn report(&self, options: &ReadOptions, remarks: &mut Remarks) -> Result<()> {
+        self.report_rows(options, remarks)?;
+        let Self { joined, filter, .. } = self;
+        let filled: usize = filter.features.iter().map(|&slot| self.counts[slot].absent).sum();
+        if filled > 0 {
+            let filled = count(filled, "missing value");
+            remarks.note(format!("filled {filled} with the mean of the column"));
+        }
+        let modelled = filter.features.iter().copied().chain(filter.targets.clone());
+        let numbers = modelled.filter(|&slot| joined.is_number(slot));
+        self.extremes.warn(numbers.map(|slot| (slot, joined.name(slot))), options, remarks);
+        let counters = list(self.counters.found().map(|slot| joined.name(slot)));
+        if !counters.is_empty() {
+            let advice = advice!(options, "; {} or {} leaves a column out", Drop, Id);
+            remarks
+                .warn(format!("{counters} only counts the rows, but is used as a feature{advice}"));
+        }
+        Ok(())
+    }
+
+    fn report_rows(&self, options: &ReadOptions, remarks: &mut Remarks) -> Result<()> {
         let answered = self.kept + self.incomplete;
-        let mut costly: Vec<usize> =
-            (0..self.tallies.len()).filter(|&slot| self.tallies[slot].cost > 0).collect();
-        costly.sort_by_key(|&slot| std::cmp::Reverse(self.tallies[slot].cost));
-        let worst = costly
+        let lacking = |slot: usize| self.counts[slot].dropped;
+        let mut worst: Vec<usize> =
+            (0..self.counts.len()).filter(|&slot| lacking(slot) > 0).collect();
+        worst.sort_by_key(|&slot| std::cmp::Reverse(lacking(slot)));
+        let lacks = worst
             .iter()
             .take(3)
-            .map(|&slot| format!("{} lacks {}", self.name(slot), self.tallies[slot].cost));
+            .map(|&slot| format!("{} lacks {}", self.name(slot), lacking(slot)));
         let loss = format!(
             "{} of {answered} rows for missing values ({})",
             self.incomplete,
-            worst.collect::<Vec<_>>().join(", ")
+            lacks.collect::<Vec<_>>().join(", ")
         );
+        let refuse = |slot: usize, message| Err(self.joined.locate(slot).0.table.error(message));
         if self.incomplete > 0 && self.kept == 0 {
-            return Err(self
-                .table
-                .error(format!("would lose {loss}; give --missing mean, or --drop columns")));
+            let advice = advice!(options, "; give {} mean, or {} columns", Missing, Drop);
+            return refuse(worst[0], format!("would lose {loss}{advice}"));
         }
-        if self.sieve.missing.is_none() && self.incomplete > self.kept {
-            let choices = "give --missing mean to fill them in, --drop to leave columns out, or --missing drop to go on";
-            return Err(self.table.error(format!("would lose {loss}; {choices}")));
+        if self.filter.missing.is_none() && self.incomplete > self.kept {
+            let advice = advice!(
+                options,
+                "; give {0} mean to fill them in, {1} to leave columns out, or {0} drop to go on",
+                Missing,
+                Drop
+            );
+            return refuse(worst[0], format!("would lose {loss}{advice}"));
         }
-        for slot in self.sieve.targets.clone() {
-            match self.present(slot) {
-                0 => {
-                    return Err(self.table.error(format!(
-                        "target {} has no values in the rows that can be used",
-                        self.name(slot)
-                    )));
-                }
-                present if present < self.kept => {
-                    remarks.note(format!(
-                        "target {} is missing in {}, which only it leaves out",
-                        self.name(slot),
-                        count(self.kept - present, "row")
-                    ));
-                }
-                _ => {}
+        for slot in
+            self.filter.targets.clone().filter(|&slot| self.present(slot) < self.kept.max(1))
+        {
+            let name = self.name(slot);
+            if self.present(slot) == 0 {
+                return refuse(
+                    slot,
+                    format!("target {name} has no values in the rows that can be used"),
+                );
             }
+            let rows = count(self.counts[slot].absent, "row");
+            remarks.note(format!("target {name} is missing in {rows}, which only it leaves out"));
         }
         if self.no_response > 0 {
             remarks.note(format!("dropped {} with no response", count(self.no_response, "row")));
         }
         if self.incomplete * 10 > answered {
-            remarks.warn(format!("dropped {loss}; --missing mean or --drop would keep more"));
+            let advice = advice!(options, "; {} mean or {} would keep more", Missing, Drop);
+            remarks.warn(format!("dropped {loss}{advice}"));
         } else if self.incomplete > 0 {
             remarks.note(format!("dropped {loss}"));
-        }
-        let filled: usize = self.sieve.features.iter().map(|&slot| self.tallies[slot].absent).sum();
-        if filled > 0 {
-            remarks.note(format!(
-                "filled {} with the mean of the column",
-                count(filled, "missing value")
-            ));
-        }
-        let is_coded = |&slot: &usize| {
-            self.tallies[slot].codes > 1 && self.lowest[slot] > self.tallies[slot].code / 4.0
-        };
-        if let Some(slot) = (0..self.tallies.len()).find(is_coded) {
-            let Tally { code, codes, .. } = self.tallies[slot];
-            remarks.warn(format!(
-                "column {} holds {code} in {codes} rows, far below its other values; if that means missing, give --na={code}",
-                self.name(slot)
-            ));
         }
         Ok(())
     }
@@ -248,16 +217,16 @@ impl<'a> Census<'a> {
     pub fn patterns(&self) -> Vec<Pattern> {
         let mut patterns: Vec<Pattern> = Vec::new();
         let mut places = HashMap::new();
-        for (target, tally) in self.tallies[self.sieve.targets.clone()].iter().enumerate() {
-            let place = *places.entry((tally.gaps, tally.absent)).or_insert(patterns.len());
+        for (target, counts) in self.counts[self.filter.targets.clone()].iter().enumerate() {
+            let place = *places.entry((counts.gaps, counts.absent)).or_insert(patterns.len());
             if place == patterns.len() {
-                patterns.push(Pattern {
-                    targets: Vec::new(),
-                    columns: 0..0,
-                    rows: self.kept - tally.absent,
-                });
+                let rows = self.kept - counts.absent;
+                patterns.push(Pattern { targets: Vec::new(), columns: 0..0, rows });
             }
             patterns[place].targets.push(target);
+        }
+        if patterns.is_empty() {
+            patterns.push(Pattern { targets: Vec::new(), columns: 0..0, rows: self.kept });
         }
         let mut start = 0;
         for pattern in &mut patterns {

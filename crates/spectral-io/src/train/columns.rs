@@ -3,19 +3,87 @@
 use std::ops::Range;
 
 use super::Reason;
-use crate::Roles;
-use crate::error::quote;
+use crate::error::{list, quote};
+use crate::names::Pick;
+use crate::setting::advice;
 use crate::table::Table;
 use crate::table::parse::{Plan, Reading};
+use crate::{ReadOptions, Roles, Setting};
+
+/// The columns that the user's lists name.
+#[derive(Default)]
+pub(super) struct Selection {
+    pub targets: Vec<usize>,
+    pub weights: Option<usize>,
+    pub groups: Option<usize>,
+    pub id: Option<usize>,
+    /// Whether every column with no other role is a feature.
+    pub all_features: bool,
+    pub features: Vec<Pick>,
+    pub drop: Vec<Pick>,
+    pub categorical: Vec<Pick>,
+}
+
+impl Selection {
+    /// The lists that choose features, with no target, weights, groups or id.
+    pub fn of_features(
+        select: impl Fn(&[String], &str) -> Result<Vec<Pick>, String>,
+        roles: &Roles,
+        options: &ReadOptions,
+    ) -> Result<Self, String> {
+        let select = |entries, setting| select(entries, &options.name(setting));
+        let mut features = select(&roles.features, Setting::Features)?;
+        features.extend(select(&roles.fixed, Setting::Fixed)?);
+        Ok(Self {
+            all_features: roles.features.is_empty(),
+            features,
+            drop: select(&roles.drop, Setting::Drop)?,
+            categorical: select(&roles.categorical, Setting::Categorical)?,
+            ..Self::default()
+        })
+    }
+
+    /// Every role, in one table.
+    pub fn of_table(table: &Table, roles: &Roles) -> Result<Self, String> {
+        let find = |name: &Option<String>, setting| {
+            name.as_ref()
+                .map(|name| table.names.find(name, &table.options.name(setting)))
+                .transpose()
+        };
+        Ok(Self {
+            targets: find_targets(table, roles)?,
+            weights: find(&roles.weights, Setting::Weights)?,
+            groups: find(&roles.groups, Setting::Groups)?,
+            id: find(&roles.id, Setting::Id)?,
+            ..Self::of_features(
+                |entries, purpose| table.names.select(entries, purpose),
+                roles,
+                &table.options,
+            )?
+        })
+    }
+}
+
+pub(super) fn find_targets(table: &Table, roles: &Roles) -> Result<Vec<usize>, String> {
+    let picks = table.names.select(&roles.targets, &table.options.name(Setting::Target))?;
+    if picks.is_empty() && !roles.features_only {
+        let advice = advice!(table.options, " with {}", Target);
+        return Err(format!(
+            "name the response{advice}; the columns are {}",
+            list(table.names.all())
+        ));
+    }
+    Ok(picks.iter().map(|pick| pick.column).collect())
+}
 
 /// A column that may become a feature.
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
     pub column: usize,
     pub reading: Reading,
-    /// Whether `--features` names it.
+    /// Whether the user named it as a feature.
     pub named: bool,
-    /// Whether `--categorical` does.
+    /// Whether the user named it as a category.
     pub categorical: bool,
 }
 
@@ -23,62 +91,64 @@ pub(super) struct Candidate {
 pub(super) struct Columns {
     pub candidates: Vec<Candidate>,
     pub targets: Vec<usize>,
+    /// Whether the one target is read as class labels.
+    pub classes: bool,
     pub weights: Option<usize>,
     pub groups: Option<usize>,
     pub left_out: Vec<(usize, Reason)>,
 }
 
 impl Columns {
-    pub fn resolve(table: &Table, roles: &Roles) -> Result<Self, String> {
-        let names = &table.names;
-        let targets: Vec<usize> =
-            names.select(&roles.targets, "--target")?.iter().map(|pick| pick.column).collect();
-        if targets.is_empty() {
-            return Err(format!(
-                "name the response with --target; the columns are {}",
-                crate::error::list(names.all())
-            ));
-        }
-        let weights =
-            roles.weights.as_ref().map(|name| names.find(name, "--weights")).transpose()?;
-        let groups = roles.groups.as_ref().map(|name| names.find(name, "--groups")).transpose()?;
+    pub fn new(table: &Table, selection: &Selection, classify: bool) -> Result<Self, String> {
+        let Selection { targets, weights, groups, id, .. } = selection;
         let clash = |column, first, second| {
+            let [first, second] = [first, second].map(|setting| table.options.name(setting));
             format!("column {} is given to both {first} and {second}", quote(table.name(column)))
         };
-
         let mut taken = vec![None; table.width()];
-        let others = weights
-            .map(|column| (column, "--weights"))
-            .into_iter()
-            .chain(groups.map(|column| (column, "--groups")));
-        for (column, flag) in targets.iter().map(|&column| (column, "--target")).chain(others) {
-            if let Some(first) = taken[column].replace(flag) {
-                return Err(clash(column, first, flag));
+        let roles = (targets.iter().map(|&column| (column, Setting::Target)))
+            .chain(weights.map(|column| (column, Setting::Weights)))
+            .chain(groups.map(|column| (column, Setting::Groups)))
+            .chain(id.filter(|_| id != groups).map(|column| (column, Setting::Id)));
+        for (column, role) in roles {
+            if let Some(first) = taken[column].replace(role) {
+                return Err(clash(column, first, role));
             }
         }
         // `Some(true)` if named itself, and `Some(false)` if in a range or by default.
-        let mut wanted = vec![roles.features.is_empty().then_some(false); table.width()];
-        for pick in names.select(&roles.features, "--features")? {
+        let mut wanted = vec![selection.all_features.then_some(false); table.width()];
+        for pick in &selection.features {
             match taken[pick.column] {
-                Some(flag) if pick.named => return Err(clash(pick.column, flag, "--features")),
-                _ => wanted[pick.column] = Some(pick.named),
+                Some(role) if pick.named => {
+                    return Err(clash(pick.column, role, Setting::Features));
+                }
+                _ => wanted[pick.column] = Some(pick.named).max(wanted[pick.column]),
             }
         }
-        for pick in names.select(&roles.drop, "--drop")? {
+        for pick in &selection.drop {
             wanted[pick.column] = None;
         }
         let mut categorical = vec![false; table.width()];
-        for pick in names.select(&roles.categorical, "--categorical")? {
+        for pick in &selection.categorical {
             match taken[pick.column] {
-                Some(flag @ ("--target" | "--weights")) if pick.named => {
-                    return Err(clash(pick.column, flag, "--categorical"));
+                Some(role @ (Setting::Target | Setting::Weights)) if pick.named => {
+                    return Err(clash(pick.column, role, Setting::Categorical));
                 }
                 _ => categorical[pick.column] = true,
             }
         }
+        if classify && targets.len() > 1 {
+            return Err(format!("one target can be classified at a time, not {}", targets.len()));
+        }
 
-        let mut columns =
-            Self { candidates: Vec::new(), targets, weights, groups, left_out: Vec::new() };
+        let mut columns = Self {
+            candidates: Vec::new(),
+            targets: targets.clone(),
+            classes: matches!(targets[..], [target] if classify || table.wordy[target]),
+            weights: *weights,
+            groups: *groups,
+            left_out: Vec::new(),
+        };
         for column in (0..table.width()).filter(|&column| taken[column].is_none()) {
             let (Some(named), categorical) = (wanted[column], categorical[column]) else {
                 continue;
@@ -86,11 +156,8 @@ impl Columns {
             if table.index[column] && !named && !categorical {
                 columns.left_out.push((column, Reason::Index));
             } else {
-                let reading = if categorical || table.wordy[column] {
-                    Reading::Label
-                } else {
-                    Reading::Number
-                };
+                let labels = categorical || table.wordy[column];
+                let reading = if labels { Reading::Label } else { Reading::Number };
                 columns.candidates.push(Candidate { column, reading, named, categorical });
             }
         }
@@ -98,12 +165,13 @@ impl Columns {
     }
 
     pub fn plan(&self, table: &Table) -> Plan {
-        let candidates =
-            self.candidates.iter().map(|candidate| (candidate.column, candidate.reading));
-        let numbers =
-            self.targets.iter().chain(&self.weights).map(|&column| (column, Reading::Number));
-        let groups = self.groups.map(|column| (column, Reading::Label));
-        Plan::new(table, candidates.chain(numbers).chain(groups).collect())
+        let response = if self.classes { Reading::Text } else { Reading::Number };
+        let columns =
+            (self.candidates.iter().map(|candidate| (candidate.column, candidate.reading)))
+                .chain(self.targets.iter().map(|&column| (column, response)))
+                .chain(self.weights.map(|column| (column, Reading::Number)))
+                .chain(self.groups.map(|column| (column, Reading::Label)));
+        Plan::new(table, columns.collect())
     }
 
     pub fn target_slots(&self) -> Range<usize> {

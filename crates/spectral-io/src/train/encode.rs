@@ -1,24 +1,34 @@
 //! Parsed rows to features and responses, in the buffer that they came in.
 
-use super::census::Sieve;
+use std::collections::HashMap;
+
+use super::filter::RowFilter;
 use super::{Block, Pattern};
 use crate::error::out_of_memory;
 use crate::recipe::Features;
+use crate::table::number::label_code;
 use crate::{Array, Result};
 
 pub(super) struct Encoder {
-    pub sieve: Sieve,
+    pub filter: RowFilter,
     pub features: Features,
+    /// The index of each class by its code. Empty if the targets are numbers.
+    pub classes: HashMap<u64, usize>,
     pub patterns: Vec<Pattern>,
     /// The length of a parsed row.
     pub parsed: usize,
 }
 
 impl Encoder {
+    pub fn class_indices(classes: &[String]) -> HashMap<u64, usize> {
+        classes.iter().map(|label| label_code(label)).zip(0..).collect()
+    }
+
     /// Works in place, so that a table in memory is never there twice.
     pub fn encode(&self, file: &str, mut values: Vec<f64>, rows: usize) -> Result<Block> {
-        let Self { sieve, features, patterns, parsed } = self;
-        let (columns, width, targets) = (features.slots.len(), features.width, sieve.targets.len());
+        let Self { filter, features, classes, patterns, parsed } = self;
+        let (columns, width, targets) =
+            (features.slots.len(), features.width, filter.targets.len());
         let mut y = Vec::with_capacity(rows * targets);
         let (mut weights, mut groups) = (Vec::new(), Vec::new());
         let mut present = vec![Vec::new(); if patterns.len() > 1 { patterns.len() } else { 0 }];
@@ -27,10 +37,16 @@ impl Encoder {
         let mut kept = 0;
         for at in 0..rows {
             row.copy_from_slice(&values[at * parsed..][..*parsed]);
-            if !sieve.keeps(&row) {
+            if !filter.keeps(&row) {
                 continue;
             }
-            let responses = &row[sieve.targets.clone()];
+            if !classes.is_empty() {
+                // A class that the census did not see means that the file changed, which the
+                // end of the pass reports.
+                let code = &mut row[filter.targets.start];
+                *code = classes.get(&(*code as u64)).map_or(0.0, |&class| class as f64);
+            }
+            let responses = &row[filter.targets.clone()];
             let ordered = patterns
                 .iter()
                 .flat_map(|pattern| &pattern.targets)
@@ -39,8 +55,8 @@ impl Encoder {
             for (present, pattern) in present.iter_mut().zip(patterns) {
                 present.push(!responses[pattern.targets[0]].is_nan());
             }
-            weights.extend(sieve.weight.map(|slot| row[slot]));
-            groups.extend(sieve.group.map(|slot| row[slot] as u64));
+            weights.extend(filter.weight.map(|slot| row[slot]));
+            groups.extend(filter.group.map(|slot| row[slot] as u64));
             let packed = &mut values[kept * columns..][..columns];
             if leading {
                 packed.copy_from_slice(&row[..columns]);
@@ -69,8 +85,8 @@ impl Encoder {
         Ok(Block {
             x: Array::from_rows(values, kept, width),
             y: Array::from_rows(y, kept, targets),
-            weights: sieve.weight.map(|_| Array::from_rows(weights, kept, 1)),
-            groups: sieve.group.map(|_| groups),
+            weights: filter.weight.map(|_| Array::from_rows(weights, kept, 1)),
+            groups: filter.group.map(|_| groups),
             present,
         })
     }

@@ -3,85 +3,136 @@
 use super::Reason;
 use super::columns::Candidate;
 use crate::error::quote;
+use crate::setting::advice;
 use crate::table::Table;
-use crate::table::number::any_number;
+use crate::table::number::{any_number, is_truth_value};
 use crate::table::parse::{Profile, Reading};
 use crate::{Result, limits};
 
 const MONTHS: &str =
     "january february march april may june july august september october november december";
-const ADVICE: &str = "; or give the column to --categorical or --drop";
 
-pub(super) enum Verdict {
+pub(super) enum Outcome {
     Feature,
     LeftOut(Reason),
     /// The first rows misled, and the column must be read again the other way.
     Reread(Reading),
 }
 
-/// `reread` says that the column has had its second chance.
-pub(super) fn judge(
+/// Whether a target holds classes: text throughout, and not measurements written in another way.
+/// A profile of it as numbers has no labels, so its first text stands for them.
+pub(super) fn holds_classes(profile: &Profile) -> bool {
+    let mut labels: Vec<&str> = profile.labels.values().map(String::as_str).collect();
+    if labels.is_empty() {
+        labels.extend(profile.first_text.as_ref().map(|found| found.0.as_str()));
+    }
+    let truth = |label: &str| is_truth_value(label.as_bytes());
+    profile.numbers == 0
+        && profile.texts > 0
+        && !identifies(&labels, profile.texts, true)
+        && share(&labels, truth) < 1.0
+        && !are_measurements(&labels, profile, false)
+}
+
+/// Ends the message for text in a target of numbers.
+pub(super) fn target_advice(table: &Table, profile: &Profile) -> String {
+    if profile.texts < profile.numbers {
+        return String::new();
+    }
+    advice!(table.options, "; if it holds classes, give {} and no other target", Classify)
+}
+
+fn share(labels: &[&str], test: impl Fn(&str) -> bool) -> f64 {
+    labels.iter().filter(|label| test(label)).count() as f64 / labels.len() as f64
+}
+
+/// Whether labels name rows. Two that differ say little, unless the table has `many_rows`.
+fn identifies(labels: &[&str], cells: usize, many_rows: bool) -> bool {
+    (labels.len() == cells && (cells > 2 || many_rows))
+        || (labels.len() > 20 && labels.len() * 2 > cells)
+}
+
+/// Measurements must not pass for labels: those with a unit, those with the other decimal mark,
+/// and those among which "<LOD" is the commonest value.
+fn are_measurements(labels: &[&str], profile: &Profile, distinct: bool) -> bool {
+    let is_number = |label: &str| any_number(label.as_bytes()).is_some();
+    let unit = labels.iter().find_map(|label| unit_of(label));
+    let with_unit = unit.is_some() && share(labels, |label| unit_of(label) == unit) > 0.7;
+    let bounds = share(labels, |label| is_number(label.trim_start_matches(['<', '>', '=', ' '])));
+    (profile.numbers > 0 && bounds >= 0.5)
+        || share(labels, is_number) > 0.7
+        || (with_unit && (distinct || labels.len() > 12))
+}
+
+/// `reread` says that the column has already been read in two ways.
+pub(super) fn settle_feature(
     table: &Table,
     candidate: Candidate,
     profile: &Profile,
     reread: bool,
-) -> Result<Verdict> {
+) -> Result<Outcome> {
     let Candidate { column, reading, named, categorical } = candidate;
     let (numbers, texts) = (profile.numbers, profile.texts);
     let name = || quote(table.name(column));
     let leave = |reason| match reason {
-        _ if !named && !categorical => Ok(Verdict::LeftOut(reason)),
+        _ if !named && !categorical => Ok(Outcome::LeftOut(reason)),
         Reason::Date | Reason::Identifier => Err(table.error(format!(
-            "column {} holds {reason}; take it out of --features, or give it to --categorical",
-            name()
+            "column {} holds {reason}{}",
+            name(),
+            advice!(table.options, "; take it out of {}, or give it to {}", Features, Categorical)
         ))),
         _ => Err(table.error(format!("column {} has {reason}, so it can't be a feature", name()))),
     };
+    let check_numbers = || {
+        if profile.first_text.is_none() && profile.first_infinite.is_none() {
+            return Ok(());
+        }
+        let advice = advice!(table.options, "; or give the column to {} or {}", Categorical, Drop);
+        table.check_numbers(column, profile, &advice)
+    };
     if reading == Reading::Number {
         if texts > numbers && !reread {
-            return Ok(Verdict::Reread(Reading::Label));
+            return Ok(Outcome::Reread(Reading::Label));
         }
-        table.check_numbers(column, profile, ADVICE)?;
-        return if numbers == 0 { leave(Reason::Empty) } else { Ok(Verdict::Feature) };
+        check_numbers()?;
+        return if numbers == 0 { leave(Reason::Empty) } else { Ok(Outcome::Feature) };
     }
     let labels: Vec<&str> = profile.labels.values().map(String::as_str).collect();
     let too_many = labels.len() > limits::LEVELS;
     if labels.is_empty() {
         return leave(Reason::Empty);
     }
+    // Strings of digits in Parquet are labels, unless there are so many that they are measurements.
+    let are_codes = table.has_schema()
+        && table.wordy[column]
+        && labels.len() <= 20
+        && labels.len() * 2 <= numbers + texts;
+    if reading == Reading::Label
+        && numbers > 0
+        && (are_codes || (profile.merges_labels && (categorical || texts > numbers)))
+    {
+        return Ok(Outcome::Reread(Reading::Text));
+    }
+    let categorical = categorical || (are_codes && reading == Reading::Text);
     if categorical {
-        return if too_many { leave(Reason::TooManyLevels) } else { Ok(Verdict::Feature) };
+        return if too_many { leave(Reason::TooManyLevels) } else { Ok(Outcome::Feature) };
     }
     if numbers >= texts && !reread {
-        return Ok(Verdict::Reread(Reading::Number));
+        return Ok(Outcome::Reread(Reading::Number));
     }
-    let share = |test: &dyn Fn(&str) -> bool| {
-        labels.iter().filter(|label| test(label)).count() as f64 / labels.len() as f64
-    };
-    if share(&is_date) > 0.7 {
+    if share(&labels, is_date) > 0.7 {
         return leave(Reason::Date);
     }
-    let cells = numbers + texts;
     // A column of remarks may have only one or two.
-    let identifies = (labels.len() == cells && (cells > 2 || table.most_rows() > 8))
-        || (labels.len() > 20 && labels.len() * 2 > cells);
-    // Measurements must not pass for labels: those with a unit, those with the other decimal
-    // mark, and those among which "<LOD" is the commonest value.
-    let unit = labels.iter().find_map(|label| unit_of(label));
-    let with_unit = unit.is_some() && share(&|label| unit_of(label) == unit) > 0.7;
-    let numeric = share(&|label| {
-        any_number(label.trim_start_matches(['<', '>', '=', ' ']).as_bytes()).is_some()
-    });
-    let censored = numbers > 0 && numeric >= 0.5;
-    let other_mark = share(&|label| any_number(label.as_bytes()).is_some()) > 0.7;
-    if censored || other_mark || (with_unit && (identifies || labels.len() > 12)) {
-        table.check_numbers(column, profile, ADVICE)?;
+    let identifies = identifies(&labels, numbers + texts, table.most_rows() > 8);
+    if are_measurements(&labels, profile, identifies) {
+        check_numbers()?;
     }
     match (too_many, identifies) {
         (true, _) => leave(Reason::TooManyLevels),
         (_, true) => leave(Reason::Identifier),
         _ if labels.len() == 1 => leave(Reason::OneLevel),
-        _ => Ok(Verdict::Feature),
+        _ => Ok(Outcome::Feature),
     }
 }
 

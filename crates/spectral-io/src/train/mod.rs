@@ -3,9 +3,17 @@
 mod arrays;
 mod census;
 mod columns;
+mod design;
 mod encode;
+mod filter;
+mod joined;
 mod kinds;
-mod sources;
+mod matrices;
+mod parsed;
+mod recipes;
+mod replicates;
+mod second;
+mod suspects;
 mod tables;
 
 use std::fmt;
@@ -15,10 +23,12 @@ use serde::{Deserialize, Serialize};
 use spectral_core::{Data, Rows, Shape};
 
 pub use self::arrays::ArrayInputs;
+use self::design::Design;
 use crate::error::Remarks;
-use crate::{Array, Recipe};
+use crate::table::ids::Ids;
+use crate::{Array, Input, Recipe, Result};
 
-/// Rows to fit, with their names and an account of how they were read.
+/// Rows to fit, with their names and notes on how they were read.
 pub struct Training {
     store: Store,
     recipe: Recipe,
@@ -30,12 +40,33 @@ pub struct Training {
     jumps: Vec<(usize, usize)>,
     input_rows: usize,
     left_out: Vec<LeftOut>,
+    classes: Vec<String>,
+    ids: Option<Ids>,
+    groups_name: Option<String>,
+    /// The files that are read again, or mapped into memory.
+    inputs: Vec<Input>,
     remarks: Remarks,
 }
 
 enum Store {
     Memory(Box<Block>),
+    /// Read again by rows.
     Stream(Box<dyn Stream>),
+    /// Read again by columns, with the responses in memory.
+    Columns(Box<Design>),
+}
+
+impl Store {
+    fn blocks(
+        &self,
+        visit: &mut dyn FnMut(&Block) -> spectral_core::Result<()>,
+    ) -> spectral_core::Result<()> {
+        match self {
+            Self::Memory(block) => visit(block),
+            Self::Columns(design) => visit(&design.responses),
+            Self::Stream(stream) => stream.blocks(visit),
+        }
+    }
 }
 
 trait Stream: Send + Sync {
@@ -141,9 +172,35 @@ impl Training {
         }
     }
 
+    /// The name of the column of ids, if there is one.
+    pub fn id_name(&self) -> Option<&str> {
+        self.ids.as_ref().map(|ids| ids.name.as_str())
+    }
+
+    /// The id of one of the file's rows, as [`original_row`](Self::original_row) counts them.
+    pub fn id(&self, input_row: usize) -> Option<&str> {
+        self.ids.as_ref().map(|ids| ids.text(input_row)).filter(|id| !id.is_empty())
+    }
+
+    /// The name of the column of groups, if they came from one.
+    pub fn groups_name(&self) -> Option<&str> {
+        self.groups_name.as_deref()
+    }
+
+    /// The labels, in order, if the target holds classes. Y is then each row's index among them.
+    pub fn classes(&self) -> Option<&[String]> {
+        Some(self.classes.as_slice()).filter(|classes| !classes.is_empty())
+    }
+
+    /// Fails if a file that the rows still depend on has been written to. Scans check this for
+    /// themselves, but a file that is mapped into memory can change under a fit: call it after one.
+    pub fn check_unchanged(&self) -> Result<()> {
+        self.inputs.iter().try_for_each(Input::check_unchanged)
+    }
+
     /// Whether the rows are read from the file again at every scan.
     pub fn is_streamed(&self) -> bool {
-        matches!(self.store, Store::Stream(_))
+        !matches!(self.store, Store::Memory(_))
     }
 
     /// The columns that were left out by rule. The notes tell of them too.
@@ -189,10 +246,14 @@ impl<'a> Batch<'a> {
         self.training.batches[self.index].rows
     }
 
-    fn data<'b>(&self, block: &'b Block, first_row: usize) -> spectral_core::Result<Data<'b>> {
+    fn data<'b>(&'b self, block: &'b Block, first_row: usize) -> spectral_core::Result<Data<'b>> {
         let columns = &self.training.batches[self.index].columns;
         let y = block.y.view().subcols(columns.start, columns.len());
-        let mut data = Data::new(block.x.view(), y)?.starting_at(first_row);
+        let data = match &self.training.store {
+            Store::Columns(design) => Data::from_matrix(&**design, y),
+            _ => Data::new(block.x.view(), y),
+        };
+        let mut data = data?.starting_at(first_row);
         if let Some(weights) = &block.weights {
             data = data.with_weights(weights.values())?;
         }
@@ -218,21 +279,18 @@ impl Rows for Batch<'_> {
         visit: &mut dyn FnMut(&Data<'_>) -> spectral_core::Result<()>,
     ) -> spectral_core::Result<()> {
         let mut first_row = 0;
-        let mut give = |block: &Block| {
+        self.training.store.blocks(&mut |block| {
             let data = self.data(block, first_row)?;
             first_row += block.x.view().nrows();
             visit(&data)
-        };
-        match &self.training.store {
-            Store::Memory(block) => give(block),
-            Store::Stream(stream) => stream.blocks(&mut give),
-        }
+        })
     }
 
     fn in_memory(&self) -> Option<Data<'_>> {
         match &self.training.store {
             // Lengths and weights were checked when the block was read.
             Store::Memory(block) => self.data(block, 0).ok(),
+            Store::Columns(design) => self.data(&design.responses, 0).ok(),
             Store::Stream(_) => None,
         }
     }

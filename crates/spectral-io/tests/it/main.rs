@@ -8,6 +8,7 @@ mod messages;
 mod model;
 mod output;
 mod predict;
+mod roles;
 mod streaming;
 mod text;
 
@@ -21,6 +22,8 @@ fn fixture(name: &str) -> Input {
 
 fn options(change: impl FnOnce(&mut ReadOptions)) -> ReadOptions {
     let mut options = ReadOptions::default();
+    // Messages then show which setting they point to.
+    options.setting_names = Some(|setting| format!("<{setting:?}>").leak());
     change(&mut options);
     options
 }
@@ -36,7 +39,7 @@ fn read_with(text: impl Into<Vec<u8>>, options: &ReadOptions, roles: &Roles) -> 
 }
 
 fn read(text: impl Into<Vec<u8>>, target: &str) -> Result<Training> {
-    read_with(text, &ReadOptions::default(), &Roles::new([target]))
+    read_with(text, &options(|_| {}), &Roles::new([target]))
 }
 
 fn nested(matrix: MatRef<'_, f64>) -> Vec<Vec<f64>> {

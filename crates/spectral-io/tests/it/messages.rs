@@ -76,13 +76,12 @@ fn faulty_roles() {
         |r| r.missing = Some(Missing::Error),
         |r| r.drop = vec!["height..w".into()],
     ];
-    let mut messages = changes
-        .map(|change| told(read_with(text, &ReadOptions::default(), &roles("y", change))))
-        .to_vec();
+    let mut messages =
+        changes.map(|change| told(read_with(text, &options(|_| {}), &roles("y", change)))).to_vec();
     let many: String = (0..1001).map(|level| format!("c{level},1\n")).collect();
     messages.push(told(read_with(
         format!("c,y\n{many}"),
-        &ReadOptions::default(),
+        &options(|_| {}),
         &roles("y", |r| r.categorical = vec!["c".into()]),
     )));
     messages.push(told(read("1,".repeat(1_000_001), "y")));
@@ -106,7 +105,7 @@ fn faulty_matrices_and_models() {
             Input::from_bytes("X.npy", x),
             doubles("y.npy", false, "2,", [1.0, 2.0]),
         );
-        told(Training::from_arrays(&inputs, &ReadOptions::default(), &Roles::default()))
+        told(Training::from_arrays(&inputs, &options(|_| {}), &Roles::default()))
     };
     let sparse = |rest| {
         let input = Input::from_bytes(

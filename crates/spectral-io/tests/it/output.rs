@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use spectral_io::{CsvWriter, Output, check_outputs, discard_pending_outputs, write_npy};
+use spectral_io::{
+    CsvWriter, NpyWriter, Output, check_outputs, discard_pending_outputs, write_npy,
+};
 
 use super::*;
 
@@ -42,10 +44,24 @@ fn text_stays_text_and_numbers_round_trip() {
 #[test]
 fn npy_is_what_numpy_writes() {
     let matrix = MatRef::from_column_major_slice(&[0.25, 1.0, -0.5, 1.25, 0.75, 1.5], 2, 3);
-    assert_eq!(
+    let (whole, numpy) = (
         written(|output| write_npy(output, matrix).unwrap()),
-        include_bytes!("../fixtures/double.npy")
+        include_bytes!("../fixtures/double.npy"),
     );
+    // The headers differ only in a comma that Python ignores.
+    let bare = |bytes: &[u8]| {
+        bytes[..128].iter().copied().filter(|byte| !b", ".contains(byte)).collect::<Vec<_>>()
+    };
+    assert_eq!((bare(&whole), &whole[128..]), (bare(numpy), &numpy[128..]));
+    let by_rows = written(|output| {
+        let mut writer = NpyWriter::new(output, 2, 3).unwrap();
+        writer.rows(matrix.subrows(0, 1)).unwrap();
+        assert!(writer.rows(matrix).is_err());
+        writer.rows(matrix.subrows(1, 1)).unwrap();
+        writer.finish().unwrap();
+    });
+    assert_eq!(by_rows, whole);
+    written(|output| assert!(NpyWriter::new(output, 2, 3).unwrap().finish().is_err()));
 }
 
 #[test]

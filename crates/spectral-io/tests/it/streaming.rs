@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use spectral_io::Missing;
+use spectral_io::{ArrayInputs, Missing};
 
 use super::*;
 
@@ -71,4 +71,50 @@ fn a_file_that_shrinks_between_scans_is_an_error() {
     file.as_file().set_len(20_000).unwrap();
     let error = training.batches()[0].scan(&mut |_| Ok(())).unwrap_err();
     assert!(error.to_string().ends_with("changed while it was being read"));
+}
+
+#[test]
+fn a_change_that_keeps_the_length_and_the_time_is_an_error() {
+    let values: Vec<u8> = (0..6000).flat_map(|at| f64::from(at).to_le_bytes()).collect();
+    for mut bytes in [table(3000).into_bytes(), npy("<f8", false, "3000, 2", &values)] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), &bytes).unwrap();
+        let (input, time) = (
+            Input::open(file.path()).unwrap(),
+            file.as_file().metadata().unwrap().modified().unwrap(),
+        );
+        let arrays = ArrayInputs::new(input.clone(), doubles("y", false, "3000,", vec![1.0; 3000]));
+        let training = Training::from_arrays(&arrays, &small(), &Roles::default());
+        let training = training
+            .or_else(|_| Training::from_table(&input, &small(), &Roles::new(["q"])))
+            .unwrap();
+        assert!(!rows(&training).is_empty());
+        let at = bytes.len() - 3;
+        bytes[at] ^= 1;
+        std::fs::write(file.path(), &bytes).unwrap();
+        file.as_file().set_modified(time).unwrap();
+        let error = training.batches()[0].scan(&mut |_| Ok(())).unwrap_err();
+        assert!(error.to_string().ends_with("changed while it was being read"));
+        file.as_file().set_modified(std::time::UNIX_EPOCH).unwrap();
+        assert!(training.check_unchanged().is_err());
+    }
+}
+
+#[test]
+fn blocks_with_many_targets_stay_within_the_limit() {
+    let line = |row: usize| {
+        (0..501).map(|at| format!("{}", (at * row) % 13)).collect::<Vec<_>>().join(",") + "\n"
+    };
+    let header: String = (0..500).map(|at| format!(",t{at}")).collect();
+    let text = format!("x{header}\n{}", (0..300).map(line).collect::<String>());
+    let training =
+        read_with(text, &options(|o| o.max_memory = Some(400_000)), &Roles::new(["t0..t499"]))
+            .unwrap();
+    let mut largest = 0;
+    let mut measure = |block: &spectral_core::Data<'_>| {
+        largest = largest.max(8 * block.x().nrows() * (block.x().ncols() + block.y().ncols()));
+        Ok(())
+    };
+    training.batches()[0].scan(&mut measure).unwrap();
+    assert!((1..=50_000).contains(&largest), "{largest}");
 }

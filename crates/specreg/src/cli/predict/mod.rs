@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 pub use errors::Errors;
 use serde::Serialize;
 use sink::Sink;
-use specreg::spectral_io::{Array, Format, Input, Output, Predictors, ReadOptions, SparseMatrix};
+use specreg::spectral_io::{
+    Array, Format, Input, Output, PredictRoles, Predictors, ReadOptions, SparseMatrix,
+};
 use specreg::spectral_iter::{Operator, Sparse};
 use specreg::{Mat, Model, Result};
 
+use crate::data;
 use crate::exports::{self, Exports, is_array, numbers_path, table_path};
 use crate::failure::refusal;
 use crate::flags::Reading;
@@ -22,7 +25,7 @@ use crate::text::count;
 pub struct Args {
     /// A model saved by `fit --out`
     model: PathBuf,
-    /// A table, a .npy array or a Matrix Market file; - is standard input
+    /// A table, .npy, .npz, Matrix Market or PLINK .bed; - is standard input
     data: PathBuf,
     /// Add an interval that covers a new response with this probability, such as 0.9
     #[arg(long, value_name = "LEVEL", allow_negative_numbers = true)]
@@ -30,8 +33,8 @@ pub struct Args {
     /// Copy these columns, such as identifiers, to the output
     #[arg(long, alias = "id", value_name = "A,B..C")]
     keep: Vec<String>,
-    /// Observed responses to give the error against; a table's own are found by name
-    #[arg(long, value_name = "Y.npy")]
+    /// Observed responses as an array; or a second table, joined by --id, with responses or fixed columns
+    #[arg(long, value_name = "FILE")]
     y: Option<PathBuf>,
     /// Write the predictions here, as .csv or .npy [default: standard output]
     #[arg(long, value_name = "FILE", value_parser = numbers_path)]
@@ -95,10 +98,42 @@ enum NewRows {
     Sparse(Sparse),
 }
 
-fn open(args: &Args, model: &Model, options: &ReadOptions) -> Result<NewRows> {
+/// What to read besides the features. `second` is `--y`, if that is a table.
+fn roles(args: &Args, format: Format, second: Option<Input>) -> PredictRoles {
+    let mut roles = PredictRoles::default();
+    roles.carry.clone_from(&args.keep);
+    if let Some(id) = roles.carry.first_mut().filter(|_| second.is_some()) {
+        if format == Format::Plink && !id.contains("IID") && !id.contains("FID") {
+            roles.id = Some(std::mem::replace(id, "IID".into()));
+        } else if let Some((own, _)) = id.clone().split_once('=') {
+            roles.id = Some(std::mem::replace(id, own.into()));
+        }
+    }
+    // Predictions for genotypes are of little use without the individuals' names.
+    if format == Format::Plink
+        && roles.carry.is_empty()
+        && !args.out.as_deref().is_some_and(is_array)
+    {
+        roles.carry.push("IID".into());
+    }
+    roles.second = second;
+    roles
+}
+
+fn open(
+    args: &Args,
+    model: &Model,
+    second: Option<Input>,
+    options: &ReadOptions,
+) -> Result<NewRows> {
     let input = Input::open(&args.data)?;
-    if input.format()? != Format::MatrixMarket {
-        return Ok(NewRows::Rows(Predictors::open(&input, options, model.recipe(), &args.keep)?));
+    let format = input.format()?;
+    if !format.is_sparse() {
+        let roles = roles(args, format, second);
+        return Ok(NewRows::Rows(Predictors::open_with(&input, options, model.recipe(), &roles)?));
+    }
+    if second.is_some() {
+        return Err(refusal(format!("{} is a sparse matrix, so give --y an array", input.name())));
     }
     let (x, name) = (SparseMatrix::read(&input, options)?, input.name());
     if !args.keep.is_empty() {
@@ -108,11 +143,14 @@ fn open(args: &Args, model: &Model, options: &ReadOptions) -> Result<NewRows> {
         let (columns, features) = (count(x.columns, "column"), count(model.features(), "feature"));
         return Err(refusal(format!("{name} has {columns}, but the model has {features}")));
     }
-    Ok(NewRows::Sparse(Sparse::from_csr(x.rows, x.columns, &x.row_starts, &x.indices, &x.values)?))
+    Ok(NewRows::Sparse(data::sparse(&x)?))
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let inputs = [args.model.as_path(), &args.data].into_iter().chain(args.y.as_deref());
+    let inputs = data::with_companions(&args.data)
+        .into_iter()
+        .chain([args.model.clone()])
+        .chain(args.y.clone());
     exports::check([args.out.as_deref(), args.scores.as_deref()], &inputs.collect::<Vec<_>>())?;
     let model = Model::load(&args.model)?;
     let (predictor, targets) = (model.predictor()?, model.targets());
@@ -120,18 +158,19 @@ pub fn run(args: &Args) -> Result<()> {
 
     let (progress, mut options) = (Progress::start("predicting"), args.reading.options());
     progress.follow_reading(&mut options);
-    let observed = args.y.as_ref().map(|y| Array::read(&Input::open(y)?, &options)).transpose()?;
-    let check_y = |found: usize, what: &str, wanted: usize, owner: &str| match &args.y {
-        Some(y) if found != wanted => Err(refusal(format!(
-            "{} has {}, but {owner} {wanted}",
-            y.display(),
-            count(found, what)
-        ))),
+    let mut y = args.y.as_ref().map(Input::open).transpose()?;
+    let is_table = y.as_ref().map(Input::format).transpose()?.is_some_and(Format::is_table);
+    let second = y.take_if(|_| is_table);
+    let observed = y.as_ref().map(|y| Array::read(y, &options)).transpose()?;
+    let check_y = |found: usize, what: &str, wanted: usize, owner: &str| match &y {
+        Some(y) if found != wanted => {
+            Err(refusal(format!("{} has {}, but {owner} {wanted}", y.name(), count(found, what))))
+        }
         _ => Ok(()),
     };
     let (y_rows, y_columns) = observed.as_ref().map_or((0, 0), |y| y.view().shape());
     check_y(y_columns, "column", targets.len(), "the model's targets are")?;
-    let source = open(args, &model, &options)?;
+    let source = open(args, &model, second, &options)?;
 
     let dash = Path::new("-");
     let path = args.out.as_deref().or((!args.json).then_some(dash));

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parquet::basic::{LogicalType, TimeUnit};
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::page::PageReader;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
@@ -15,8 +15,12 @@ use super::guard::Pages;
 use crate::limits;
 use crate::table::typed::{push_number, push_text};
 
-pub(super) struct Column {
+pub(super) struct Column<'a> {
     reader: ColumnReader,
+    /// How many of its units make a second, if it holds durations.
+    units_per_second: Option<f64>,
+    /// The numbers that stand for a missing value.
+    codes: &'a [f64],
     cells: Cells,
 }
 
@@ -27,10 +31,25 @@ struct Cells {
     starts: Vec<usize>,
 }
 
-impl Column {
-    pub fn new(kind: ColumnDescPtr, pages: Box<dyn PageReader>) -> Self {
+/// Whether a column holds strings.
+pub(super) fn holds_text(kind: &ColumnDescPtr) -> bool {
+    kind.physical_type() == Type::BYTE_ARRAY && kind.converted_type() != ConvertedType::DECIMAL
+}
+
+impl<'a> Column<'a> {
+    pub fn new(
+        kind: ColumnDescPtr,
+        pages: Box<dyn PageReader>,
+        units_per_second: Option<f64>,
+        codes: &'a [f64],
+    ) -> Self {
         let reader = get_column_reader(kind.clone(), Box::new(Pages(pages)));
-        Self { reader, cells: Cells { kind, text: Vec::new(), starts: Vec::new() } }
+        Self {
+            reader,
+            units_per_second,
+            codes,
+            cells: Cells { kind, text: Vec::new(), starts: Vec::new() },
+        }
     }
 
     /// Reads the next rows. `held` counts the bytes of their strings over all columns.
@@ -41,8 +60,25 @@ impl Column {
             if held.fetch_add(value.len(), Ordering::Relaxed) > limits::PARQUET_PAGE_BYTES {
                 return Err(ParquetError::General("its text is too long to read".into()));
             }
-            Field::convert_byte_array(kind, value)
+            Ok(match Field::convert_byte_array(kind, value)? {
+                Field::Float16(value)
+                    if self.codes.iter().any(|&code| half::f16::from_f64(code) == value) =>
+                {
+                    Field::Null
+                }
+                field => field,
+            })
         };
+        // A code such as −99.9 is another number in single precision than in double.
+        let single = |value: f32| {
+            if self.codes.iter().any(|&code| code as f32 == value) {
+                Field::Null
+            } else {
+                Field::Double(value.into())
+            }
+        };
+        let seconds =
+            |value: i64| self.units_per_second.map(|units| Field::Double(value as f64 / units));
         match &mut self.reader {
             ColumnReader::BoolColumnReader(reader) => {
                 cells.fill(reader, rows, |value| Ok(Field::Bool(value)))
@@ -50,14 +86,14 @@ impl Column {
             ColumnReader::Int32ColumnReader(reader) => {
                 cells.fill(reader, rows, |value| Ok(Field::convert_int32(kind, value)))
             }
-            ColumnReader::Int64ColumnReader(reader) => {
-                cells.fill(reader, rows, |value| Ok(long(kind, value)))
-            }
+            ColumnReader::Int64ColumnReader(reader) => cells.fill(reader, rows, |value| {
+                Ok(seconds(value).unwrap_or_else(|| long(kind, value)))
+            }),
             ColumnReader::Int96ColumnReader(reader) => {
                 cells.fill(reader, rows, |value| Ok(Field::convert_int96(kind, value)))
             }
             ColumnReader::FloatColumnReader(reader) => {
-                cells.fill(reader, rows, |value| Ok(Field::Double(value.into())))
+                cells.fill(reader, rows, |value| Ok(single(value)))
             }
             ColumnReader::DoubleColumnReader(reader) => {
                 cells.fill(reader, rows, |value| Ok(Field::Double(value)))
@@ -114,9 +150,11 @@ impl Cells {
                 Some(Field::Double(value)) => push_number(&mut self.text, value),
                 Some(Field::Float16(value)) => push_number(&mut self.text, value.to_f64()),
                 Some(Field::Str(text)) => push_text(&mut self.text, &text),
-                Some(Field::Bytes(bytes)) => {
-                    push_text(&mut self.text, &String::from_utf8_lossy(bytes.data()))
-                }
+                Some(Field::Bytes(bytes)) => match bytes.as_utf8() {
+                    Ok(text) => push_text(&mut self.text, text),
+                    // Such as a UUID, which a lossy decoding could confuse with another.
+                    Err(_) => push_text(&mut self.text, &bytes.data().escape_ascii().to_string()),
+                },
                 Some(other) => write!(self.text, "{other}")?,
             }
             self.text.push(b',');

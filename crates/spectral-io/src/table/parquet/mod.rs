@@ -1,22 +1,26 @@
 //! A Parquet file, as text.
 
 mod column;
+mod durations;
 mod guard;
 
 use std::fmt::Display;
 use std::io::Write;
 use std::sync::atomic::AtomicUsize;
 
+use parquet::basic::ConvertedType;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use rayon::prelude::*;
 
-use self::column::Column;
+use self::column::{Column, holds_text};
 use self::guard::Chunks;
 use super::Table;
-use super::text::Text;
-use super::typed::{guarded, push_text};
-use crate::error::{Remarks, list, size};
+use super::number::any_number;
+use super::text::{Origin, Text};
+use super::typed::push_text;
+use crate::error::{Remarks, guarded, list, size};
+use crate::setting::advice;
 use crate::{Error, Input, ReadOptions, Result, limits};
 
 fn damaged(input: &Input, cause: impl Display) -> Error {
@@ -24,14 +28,19 @@ fn damaged(input: &Input, cause: impl Display) -> Error {
 }
 
 pub(super) fn open(input: &Input, options: &ReadOptions, remarks: &mut Remarks) -> Result<Table> {
-    let (text, index) = guarded(input, || {
+    let ((text, strings), index) = guarded(input.name(), || {
         let file = SerializedFileReader::new(Chunks(input.clone()))
             .map_err(|cause| damaged(input, cause))?;
         check_size(input, file.metadata(), options)?;
-        Ok((convert(input, &file, remarks)?, pandas_index(file.metadata()).unwrap_or_default()))
+        let index = pandas_index(file.metadata()).unwrap_or_default();
+        Ok((convert(input, &file, &index, options, remarks)?, index))
     })?;
     let options = ReadOptions { header: Some(true), skip_rows: Some(0), ..options.clone() };
     let mut table = Table::lay_out(text, &options, &[], remarks)?;
+    if options.transpose {
+        return Ok(table);
+    }
+    table.wordy = strings;
     // The header is not a row of the file, so rows are counted from the one after it.
     table.from.line -= 1;
     for column in index.iter().filter_map(|name| table.names.get(name)) {
@@ -82,34 +91,40 @@ fn check_size(input: &Input, metadata: &ParquetMetaData, options: &ReadOptions) 
     }
     if options.max_memory.is_some_and(|budget| unpacked(2 << 20) > budget) {
         let needed = size(unpacked(2 << 20));
-        return Err(input.error(format!(
-            "needs {needed} of memory to unpack; raise --max-memory, or save it as CSV or .npy"
-        )));
+        let advice = advice!(options, "; raise {}, or save it as CSV or .npy", MaxMemory);
+        return Err(input.error(format!("needs {needed} of memory to unpack{advice}")));
     }
     Ok(())
 }
 
+fn metadata_entry<'a>(metadata: &'a ParquetMetaData, key: &str) -> Option<&'a str> {
+    let entries = metadata.file_metadata().key_value_metadata()?;
+    entries.iter().find(|entry| entry.key == key)?.value.as_deref()
+}
+
 fn pandas_index(metadata: &ParquetMetaData) -> Option<Vec<String>> {
-    let entry = metadata
-        .file_metadata()
-        .key_value_metadata()?
-        .iter()
-        .find(|entry| entry.key == "pandas")?;
-    let json: serde_json::Value = serde_json::from_str(entry.value.as_ref()?).ok()?;
+    let json: serde_json::Value = serde_json::from_str(metadata_entry(metadata, "pandas")?).ok()?;
     let names = json.get("index_columns")?.as_array()?.iter().filter_map(|name| name.as_str());
     Some(names.map(str::to_owned).collect())
 }
 
+/// The file as text, and which of its columns hold strings.
 fn convert(
     input: &Input,
     file: &SerializedFileReader<Chunks>,
+    index: &[String],
+    options: &ReadOptions,
     remarks: &mut Remarks,
-) -> Result<Text> {
+) -> Result<(Text, Vec<bool>)> {
     let schema = file.metadata().file_metadata().schema_descr();
     let is_flat = |&at: &usize| {
-        schema.get_column_root(at).is_primitive() && schema.column(at).max_rep_level() == 0
+        let column = schema.column(at);
+        // An interval counts months, which have no one length.
+        schema.get_column_root(at).is_primitive()
+            && column.max_rep_level() == 0
+            && column.converted_type() != ConvertedType::INTERVAL
     };
-    let (flat, nested): (Vec<_>, Vec<_>) = (0..schema.num_columns()).partition(is_flat);
+    let (mut flat, nested): (Vec<_>, Vec<_>) = (0..schema.num_columns()).partition(is_flat);
     let name = |&at: &usize| schema.get_column_root(at).name();
     if flat.is_empty() {
         return Err(input.error("has no columns of plain values"));
@@ -117,8 +132,24 @@ fn convert(
     if !nested.is_empty() {
         let mut names: Vec<_> = nested.iter().map(name).collect();
         names.dedup();
-        remarks.warn(format!("left out {}: lists and records can't be read", list(names)));
+        remarks
+            .warn(format!("left out {}: lists, records and intervals can't be read", list(names)));
     }
+    if options.transpose {
+        // pandas puts the index last, but it is to become the header.
+        flat.sort_by_key(|at| !index.iter().any(|label| label == name(at)));
+    }
+    let roots: Vec<&str> =
+        schema.root_schema().get_fields().iter().map(|field| field.name()).collect();
+    let arrow = metadata_entry(file.metadata(), "ARROW:schema").unwrap_or_default();
+    let units = durations::units_per_second(arrow, &roots);
+    let unit = |at: usize| units.get(&schema.get_column_root_idx(at)).copied();
+    let timed = list(flat.iter().filter(|&&at| unit(at).is_some()).map(name));
+    if !timed.is_empty() {
+        remarks.note(format!("read the durations in {timed} as seconds"));
+    }
+    let codes: Vec<f64> =
+        options.na.iter().filter_map(|code| any_number(code.trim().as_bytes())).collect();
     let most = input.len().saturating_mul(limits::PARQUET_CELLS_PER_BYTE * 8).max(256 << 20);
     let text = Input::spooled(input.name(), |spool| {
         let (mut line, mut written) = (Vec::new(), 0);
@@ -145,8 +176,14 @@ fn convert(
         let step = (100_000 / flat.len()).clamp(8, 1024);
         for group in 0..file.num_row_groups() {
             let group = file.get_row_group(group).map_err(|cause| damaged(input, cause))?;
-            let open =
-                |&at: &usize| Ok(Column::new(schema.column(at), group.get_column_page_reader(at)?));
+            let open = |&at: &usize| {
+                Ok(Column::new(
+                    schema.column(at),
+                    group.get_column_page_reader(at)?,
+                    unit(at),
+                    &codes,
+                ))
+            };
             let columns: parquet::errors::Result<Vec<_>> = flat.iter().map(open).collect();
             let mut columns = columns.map_err(|cause| damaged(input, cause))?;
             let total = group.metadata().num_rows().unsigned_abs() as usize;
@@ -164,5 +201,8 @@ fn convert(
         }
         Ok(())
     })?;
-    Text::converted(text, true)
+    Ok((
+        Text::converted(text, Origin::Parquet)?,
+        flat.iter().map(|&at| holds_text(&schema.column(at))).collect(),
+    ))
 }

@@ -1,30 +1,24 @@
 //! A file, standard input or bytes, made replayable.
 
+mod archive;
+mod format;
+mod gzip;
+
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::{self, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::SystemTime;
 
 use tempfile::SpooledTempFile;
 
-use crate::{Error, Result};
-
-/// The kind of a file, told from its first bytes and not from its name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Delimited text, or anything that is not recognised.
-    Text,
-    /// An .xlsx workbook.
-    Workbook,
-    /// A Parquet file.
-    Parquet,
-    /// A .npy array.
-    Array,
-    /// A Matrix Market file.
-    MatrixMarket,
-}
+#[cfg(feature = "xlsx")]
+pub(crate) use self::format::COMPOUND_FILE;
+pub use self::format::Format;
+use crate::error::size;
+use crate::setting::advice;
+use crate::{Error, ReadOptions, Result};
 
 trait Stored: Read + Seek + Send {}
 impl<T: Read + Seek + Send> Stored for T {}
@@ -36,15 +30,23 @@ pub struct Input {
     stored: Arc<Mutex<dyn Stored>>,
     file: Option<Arc<File>>,
     len: u64,
+    /// Where it was opened, to find the files that go with it.
+    path: Option<Arc<Path>>,
+    /// When the file was last written, as it was on opening.
+    modified: Option<SystemTime>,
 }
 
 /// Where converted or piped data is kept: in memory while small, then in a file with no name.
 pub(crate) type Spool = BufWriter<SpooledTempFile>;
 
 impl Input {
-    /// Opens a file, or standard input if the path is `-`. A pipe is read to its end now.
+    /// Opens a file, or standard input if the path is `-`. A pipe is read to its end now, and
+    /// what is compressed with gzip is unpacked.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::open_as_is(path.as_ref())?.gunzipped()
+    }
+
+    fn open_as_is(path: &Path) -> Result<Self> {
         if path == Path::new("-") {
             return Self::from_reader("standard input", io::stdin().lock());
         }
@@ -59,7 +61,12 @@ impl Input {
             return Self::from_reader(&name, file);
         }
         let file = Arc::new(file);
-        Ok(Self { file: Some(file.clone()), ..Self::new(&name, file, metadata.len()) })
+        Ok(Self {
+            file: Some(file.clone()),
+            path: Some(path.into()),
+            modified: metadata.modified().ok(),
+            ..Self::new(&name, file, metadata.len())
+        })
     }
 
     /// Bytes in memory, with the name that messages should give them.
@@ -70,7 +77,14 @@ impl Input {
     }
 
     fn new(name: &str, stored: impl Stored + 'static, len: u64) -> Self {
-        Self { name: name.into(), stored: Arc::new(Mutex::new(stored)), file: None, len }
+        Self {
+            name: name.into(),
+            stored: Arc::new(Mutex::new(stored)),
+            file: None,
+            len,
+            path: None,
+            modified: None,
+        }
     }
 
     pub(crate) fn from_reader(name: &str, mut reader: impl Read) -> Result<Self> {
@@ -96,23 +110,12 @@ impl Input {
         &self.name
     }
 
-    /// What kind of file it is.
-    pub fn format(&self) -> Result<Format> {
-        let head = self.head(32)?;
-        let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&head).to_ascii_lowercase();
-        Ok(match head.as_slice() {
-            [b'P', b'K', 3, 4, ..] => Format::Workbook,
-            [b'P', b'A', b'R', b'1', next, ..] if *next < 0x20 && !b"\t\r\n".contains(next) => {
-                Format::Parquet
-            }
-            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Format::Array,
-            _ if text.starts_with(b"%%matrixmarket") => Format::MatrixMarket,
-            _ => Format::Text,
-        })
-    }
-
     pub(crate) fn len(&self) -> u64 {
         self.len
+    }
+
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     pub(crate) fn file(&self) -> Option<&File> {
@@ -136,8 +139,35 @@ impl Input {
         })
     }
 
+    /// The error for something that needs this much memory at once.
+    pub(crate) fn too_large(&self, bytes: u64, options: &ReadOptions) -> Error {
+        let advice = advice!(options, "; raise {}", MaxMemory);
+        self.error(format!("needs {} of memory, and can't be streamed{advice}", size(bytes)))
+    }
+
     pub(crate) fn changed(&self) -> Error {
         self.error("changed while it was being read")
+    }
+
+    /// Fails if the file has been written to since it was opened.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        let Some(file) = &self.file else { return Ok(()) };
+        let now = file.metadata().map_err(|cause| Error::io(&self.name, "read it", &cause))?;
+        if (now.len(), now.modified().ok()) == (self.len, self.modified) {
+            Ok(())
+        } else {
+            Err(self.changed())
+        }
+    }
+
+    /// Fails unless a pass had the checksum of the `first`. A file's time can miss a change: it
+    /// is coarse, and some programs put it back.
+    pub(crate) fn check_pass(&self, first: &OnceLock<u32>, checksum: u32) -> Result<()> {
+        if *first.get_or_init(|| checksum) == checksum {
+            self.check_unchanged()
+        } else {
+            Err(self.changed())
+        }
     }
 
     pub(crate) fn reader(&self, position: u64) -> Reader {

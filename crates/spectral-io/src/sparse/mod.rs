@@ -1,10 +1,12 @@
-//! Matrix Market coordinate files.
+//! Sparse matrices, from Matrix Market coordinate files and from SciPy.
+
+mod npz;
 
 use std::io::{BufRead, BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{quote, size, zeros};
+use crate::error::{out_of_memory, quote, zeros};
 use crate::{Error, Format, Input, ReadOptions, Result, limits};
 
 /// A matrix in compressed sparse rows. A row's columns rise, and each appears once.
@@ -59,12 +61,31 @@ impl Lines<'_> {
 }
 
 impl SparseMatrix {
-    /// Reads a coordinate file: real, integer or pattern; general, symmetric or skew-symmetric.
-    /// Entries at the same place are added.
+    /// Reads SciPy's .npz file, or a Matrix Market coordinate file: real, integer or pattern;
+    /// general, symmetric or skew-symmetric. Entries at the same place are added.
     pub fn read(input: &Input, options: &ReadOptions) -> Result<Self> {
-        if input.format()? != Format::MatrixMarket {
-            return Err(input.error("is not a Matrix Market file"));
+        match input.format()? {
+            Format::MatrixMarket => Self::read_matrix_market(input, options),
+            Format::SparseNpz => npz::read(input, options),
+            _ => Err(input.error("is not a Matrix Market file or a sparse .npz file")),
         }
+    }
+
+    /// The matrix with only these rows.
+    pub(crate) fn with_only_rows(self, rows: &[usize]) -> Self {
+        if rows.len() == self.rows {
+            return self;
+        }
+        let (mut row_starts, mut indices, mut values) = (vec![0], Vec::new(), Vec::new());
+        for entries in rows.iter().map(|&row| self.row_starts[row]..self.row_starts[row + 1]) {
+            indices.extend_from_slice(&self.indices[entries.clone()]);
+            values.extend_from_slice(&self.values[entries]);
+            row_starts.push(values.len());
+        }
+        Self { rows: rows.len(), row_starts, indices, values, ..self }
+    }
+
+    fn read_matrix_market(input: &Input, options: &ReadOptions) -> Result<Self> {
         let mut lines = Lines {
             input,
             reader: BufReader::with_capacity(1 << 16, input.reader(0)),
@@ -97,12 +118,17 @@ impl SparseMatrix {
         let Ok(&[rows, columns, claimed]) = sizes.as_deref() else {
             return Err(lines.expected("the numbers of rows, columns and entries"));
         };
-        check_claim(input, options, [rows, columns, claimed], mirror.is_some())?;
+        // The shortest entry is "1 1\n".
+        if claimed as u64 > input.len() / 4 {
+            return Err(input
+                .error(format!("claims {claimed} entries, but has only {} bytes", input.len())));
+        }
+        check_size(input, options, [rows, columns, claimed], mirror.is_some())?;
         let mut entries: Vec<(u32, u32, f64)> = Vec::new();
         let most = claimed * (1 + usize::from(mirror.is_some()));
         entries
             .try_reserve_exact(most)
-            .map_err(|_| input.error(format!("can't get {} of memory", size(most as u64 * 16))))?;
+            .map_err(|_| out_of_memory(input.name(), most as u64 * 16))?;
         for done in 0..claimed {
             if !lines.advance()? {
                 return Err(input.error(format!("claims {claimed} entries, but ends after {done}")));
@@ -126,16 +152,21 @@ impl SparseMatrix {
                 lines.number
             )));
         }
+        input.check_unchanged()?;
         options.report(input.len(), input.len());
-        Self::compress(input, rows, columns, entries)
+        Self::compress(input, (rows, columns), entries, options.transpose)
     }
 
     fn compress(
         input: &Input,
-        rows: usize,
-        columns: usize,
+        (mut rows, mut columns): (usize, usize),
         mut entries: Vec<(u32, u32, f64)>,
+        transpose: bool,
     ) -> Result<Self> {
+        if transpose {
+            (rows, columns) = (columns, rows);
+            entries.iter_mut().for_each(|entry| *entry = (entry.1, entry.0, entry.2));
+        }
         entries.sort_unstable_by_key(|&(row, column, _)| u64::from(row) << 32 | u64::from(column));
         entries.dedup_by(|later, first| {
             let same = (later.0, later.1) == (first.0, first.1);
@@ -176,7 +207,7 @@ fn entry<'a>(
     (f64::is_finite(value) && words.next().is_none()).then_some((row, column, value))
 }
 
-fn check_claim(
+fn check_size(
     input: &Input,
     options: &ReadOptions,
     [rows, columns, entries]: [usize; 3],
@@ -191,19 +222,11 @@ fn check_claim(
     if rows == 0 || columns == 0 || (mirrored && rows != columns) {
         return Err(input.error(format!("can't be {rows} × {columns}")));
     }
-    // The shortest entry is "1 1\n".
-    if entries as u64 > input.len() / 4 {
-        return Err(
-            input.error(format!("claims {entries} entries, but has only {} bytes", input.len()))
-        );
-    }
+
     // With room to lay it out again by rows and by columns, as a fit does.
     let needed = 64 * entries as u64 * (1 + u64::from(mirrored)) + 40 * (rows + columns) as u64;
     if options.max_memory.is_some_and(|budget| needed > budget) {
-        return Err(input.error(format!(
-            "needs {} of memory, and can't be streamed; raise --max-memory",
-            size(needed)
-        )));
+        return Err(input.too_large(needed, options));
     }
     Ok(())
 }

@@ -1,0 +1,167 @@
+//! Which row of a second table goes with each row of the features.
+
+mod by_id;
+mod by_position;
+
+use crate::error::{Remarks, quote};
+use crate::plink::Plink;
+use crate::table::Table;
+use crate::table::ids::Ids;
+use crate::{Format, Input, ReadOptions, Result, Setting};
+
+/// What the features are, as far as a join is concerned.
+#[derive(Clone, Copy)]
+pub(crate) enum First<'a> {
+    Table(&'a Table),
+    Plink(&'a Plink),
+    /// A matrix with this many rows and nothing to name them.
+    Rows(&'a Input, usize),
+}
+
+pub(crate) struct Join {
+    /// For each row of the features, the number of its row in the second table.
+    pub partners: Vec<Option<usize>>,
+    /// The id of each row of the features, if there are ids.
+    pub ids: Option<Ids>,
+    /// The column of ids in each of the two tables.
+    pub first_id: Option<usize>,
+    pub second_id: Option<usize>,
+}
+
+/// Opens the second table. Settings about layout are for the features, if those are a table.
+pub(crate) fn open_second(
+    first: &Input,
+    second: &Input,
+    options: &ReadOptions,
+    expected: &[String],
+    remarks: &mut Remarks,
+) -> Result<Table> {
+    let format = first.format()?;
+    let mut own = ReadOptions { transpose: false, max_memory: None, ..options.clone() };
+    if format.is_table() {
+        (own.separator, own.encoding, own.skip_rows, own.header) = (None, None, None, None);
+        (own.decimal, own.thousands) = (None, None);
+        own.sheet = own.sheet.filter(|_| format != Format::Workbook);
+    }
+    let mut told = Remarks::default();
+    let mut table = Table::open(second, &own, expected, &mut told)?;
+    table.prefer_decimal_of(options)?;
+    if format == Format::Plink {
+        table.add_plink_code();
+    }
+    remarks.append(told.about(second.name()));
+    Ok(table)
+}
+
+/// The options for a table of features: a sheet may be meant for the second file.
+pub(crate) fn first_options(
+    first: &Input,
+    second: &Input,
+    options: &ReadOptions,
+) -> Result<ReadOptions> {
+    let for_second = first.format()? != Format::Workbook && second.format()? == Format::Workbook;
+    Ok(ReadOptions { sheet: options.sheet.clone().filter(|_| !for_second), ..options.clone() })
+}
+
+impl Join {
+    /// Joins by the column `id`, which may be `A=B` if the two tables name it differently, or else
+    /// by position. `is_variable` tells the names that say nothing about which row is which.
+    pub fn new(
+        first: First<'_>,
+        second: &Table,
+        id: Option<&str>,
+        is_variable: &dyn Fn(&str) -> bool,
+        remarks: &mut Remarks,
+    ) -> Result<Self> {
+        let (first_name, second_name) =
+            match id.and_then(|id| id.split_once('=').filter(|_| second.names.get(id).is_none())) {
+                Some((first, second)) => (Some(first), Some(second)),
+                None => (id, id),
+            };
+        match (first, first_name.zip(second_name)) {
+            (First::Table(first), Some((first_name, second_name))) => {
+                let (first_id, second_id) = (
+                    id_column(first, first_name, remarks)?,
+                    id_column(second, second_name, remarks)?,
+                );
+                let ids = first.ids(first_id)?;
+                let partners =
+                    by_id::partners(first.input(), &ids, second, &second.ids(second_id)?, remarks)
+                        .map_err(|error| by_id::or_transposed(error, first, second, second_id))?;
+                Ok(Self {
+                    partners,
+                    ids: Some(ids),
+                    first_id: Some(first_id),
+                    second_id: Some(second_id),
+                })
+            }
+            (First::Table(first), None) => {
+                by_position::of_tables(first, second, is_variable, remarks)
+            }
+            (First::Plink(plink), _) => Self::of_plink(plink, second, second_name, remarks),
+            (First::Rows(input, rows), _) => {
+                let second_id =
+                    second_name.map(|name| id_column(second, name, remarks)).transpose()?;
+                let partners =
+                    by_position::partners(input, &(0..rows).collect::<Vec<_>>(), second, remarks)?;
+                let ids = second_id.map(|column| second.ids(column)).transpose()?;
+                Ok(Self {
+                    ids: ids.map(|ids| ids.select(&partners)),
+                    partners,
+                    first_id: None,
+                    second_id,
+                })
+            }
+        }
+    }
+
+    fn of_plink(
+        plink: &Plink,
+        second: &Table,
+        id: Option<&str>,
+        remarks: &mut Remarks,
+    ) -> Result<Self> {
+        let named = |names: &[&str]| names.iter().find_map(|name| second.names.get(name));
+        // With no header, PLINK's phenotype file starts with the family and the individual.
+        let bare = |column| (!second.has_header && second.needed > 2).then_some(column);
+        let column = match id {
+            Some(name) => id_column(second, name, remarks)?,
+            None => named(&["IID", "#IID", "id"]).or(bare(1)).ok_or_else(|| {
+                let setting = second.options.name(Setting::Id);
+                second.error(format!(
+                    "has no column named \"IID\" to join on; name the column of ids with {setting}"
+                ))
+            })?,
+        };
+        let (mut ids, mut wanted) = (plink.ids.clone(), second.ids(column)?);
+        if plink.ids_need_families() {
+            let families = named(&["FID", "#FID"]).or(bare(0)).ok_or_else(|| {
+                second.error("needs a column named \"FID\", since the .fam file uses one id in several families")
+            })?;
+            (ids, wanted) = (ids.within(&plink.families), wanted.within(&second.ids(families)?));
+        }
+        let partners = by_id::partners(&plink.calls.input, &ids, second, &wanted, remarks)?;
+        Ok(Self { partners, ids: Some(ids), first_id: None, second_id: Some(column) })
+    }
+}
+
+/// The column of ids by its name. Row names have none, and nor may the ids of a transposed table.
+fn id_column(table: &Table, name: &str, remarks: &mut Remarks) -> Result<usize> {
+    if table.names.get(name).is_none()
+        && (table.unnamed_first || (table.options.transpose && table.index[0]))
+    {
+        remarks.note(format!(
+            "{}: took the names of the samples as {}",
+            table.input().name(),
+            quote(name)
+        ));
+        return Ok(0);
+    }
+    table.names.find(name, &table.options.name(Setting::Id)).map_err(|message| {
+        let setting = table.options.name(Setting::Id);
+        table.unknown_column(
+            format!("{message}; if the files name it differently, give {setting} FIRST=SECOND"),
+            &[],
+        )
+    })
+}

@@ -1,0 +1,111 @@
+//! The text that names each row.
+
+use std::collections::HashSet;
+
+use super::Table;
+use super::number::composed;
+use crate::error::quote;
+use crate::names::fold;
+use crate::setting::advice;
+use crate::{Error, Result, limits};
+
+/// The id of each row of a file, by the row's number. They share one string, to stay small.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Ids {
+    /// The name of their column.
+    pub name: String,
+    /// The numbers of the rows that are not empty in the file, with or without an id.
+    pub rows: Vec<usize>,
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Ids {
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    pub fn push(&mut self, id: &str) {
+        self.rows.push(self.len());
+        self.text.push_str(id);
+        self.ends.push(self.text.len());
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// A row's id as it was written, or nothing if it has none.
+    pub fn text(&self, row: usize) -> &str {
+        let Some(&end) = self.ends.get(row) else { return "" };
+        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+    }
+
+    /// What ids are compared by. pandas writes `7` as `7.0` once a column has a gap.
+    pub fn key(&self, row: usize) -> Option<&str> {
+        let text = self.text(row);
+        let whole =
+            text.strip_suffix(".0").filter(|whole| whole.bytes().all(|byte| byte.is_ascii_digit()));
+        Some(whole.unwrap_or(text)).filter(|key| !key.is_empty())
+    }
+
+    /// Each row that has an id, with its key.
+    pub fn keys(&self) -> impl Iterator<Item = (usize, &str)> {
+        (0..self.len()).filter_map(|row| Some((row, self.key(row)?)))
+    }
+
+    /// The ids of these rows, in this order.
+    pub fn select(&self, rows: &[Option<usize>]) -> Self {
+        let mut ids = Self::new(&self.name);
+        rows.iter().for_each(|row| ids.push(row.map_or("", |row| self.text(row))));
+        ids
+    }
+
+    /// Each id after the name of its family.
+    pub fn within(&self, families: &Self) -> Self {
+        let mut ids = Self::new(&self.name);
+        for row in 0..self.len() {
+            let pair = families.key(row).zip(self.key(row));
+            ids.push(&pair.map_or_else(String::new, |(family, id)| format!("{family} {id}")));
+        }
+        Self { rows: self.rows.clone(), ..ids }
+    }
+}
+
+impl Table {
+    /// Reads one column as ids.
+    pub fn ids(&self, column: usize) -> Result<Ids> {
+        let mut ids = Ids::new(self.name(column));
+        self.blocks::<Error>(1, true, |buffer, records| {
+            for record in records {
+                ids.ends.resize(record.row, ids.text.len());
+                let cell = self.dialect.cells(&buffer[record.text.clone()]).nth(column);
+                let cell = cell.filter(|cell| !matches!(cell.bytes, b"NA" | b"#N/A" | b"<NA>"));
+                ids.push(&composed(cell.unwrap_or_default().text()));
+            }
+            Ok(())
+        })?;
+        Ok(ids)
+    }
+
+    /// The error for a column that was not found. If one of the `wanted` names labels a row
+    /// instead, the table is probably the other way round.
+    pub fn unknown_column(&self, message: String, wanted: &[String]) -> Error {
+        let mut absent = wanted
+            .iter()
+            .flat_map(|entry| entry.split(',').chain([entry.as_str()]))
+            .filter(|name| self.names.get(name).is_none());
+        let labels = self.ids(0).unwrap_or_default();
+        let labels: HashSet<_> =
+            (0..labels.len().min(limits::COLUMNS)).map(|row| fold(labels.text(row))).collect();
+        let Some(name) = absent.find(|name| labels.contains(&fold(name))) else {
+            return self.error(message);
+        };
+        let advice = if self.options.transpose {
+            advice!(self.options, "; leave out {}", Transpose)
+        } else {
+            advice!(self.options, "; if samples are in columns, give {}", Transpose)
+        };
+        self.error(format!("{} labels a row, not a column{advice}", quote(name)))
+    }
+}

@@ -1,0 +1,165 @@
+//! Training rows from a matrix, with responses from a table.
+
+use super::columns::Selection;
+use super::design::Design;
+use super::joined::{Joined, Responses};
+use super::second::Selections;
+use super::tables::expected_names;
+use super::{Store, Training, replicates};
+use crate::array::NpyFile;
+use crate::error::{Remarks, count};
+use crate::join::{First, Join, open_second};
+use crate::matrix::MatrixFile;
+use crate::plink::{Marker, Plink};
+use crate::recipe::Column;
+use crate::setting::advice;
+use crate::table::Table;
+use crate::{Input, Missing, ReadOptions, Recipe, Result, Roles, Setting, SparseMatrix};
+
+/// The columns of a matrix that the user's lists leave.
+fn chosen(
+    input: &Input,
+    selection: &Selection,
+    columns: usize,
+    options: &ReadOptions,
+) -> Result<Vec<usize>> {
+    if selection.weights.or(selection.groups).is_some() || !selection.categorical.is_empty() {
+        let [weights, groups, categorical] =
+            [Setting::Weights, Setting::Groups, Setting::Categorical]
+                .map(|setting| options.name(setting));
+        return Err(input.error(format!(
+            "is a matrix, so {weights}, {groups} and {categorical} must name columns of the table"
+        )));
+    }
+    let mut kept = vec![selection.all_features; columns];
+    selection.features.iter().for_each(|pick| kept[pick.column] = true);
+    selection.drop.iter().for_each(|pick| kept[pick.column] = false);
+    if !kept.contains(&true) {
+        return Err(input.error(format!(
+            "no feature is left{}",
+            advice!(options, " after {} and {}", Features, Drop)
+        )));
+    }
+    Ok((0..columns).filter(|&column| kept[column]).collect())
+}
+
+impl Training {
+    /// The rows of a matrix that have responses, with only the features that the table gives.
+    fn beside(
+        first: First<'_>,
+        second: Table,
+        mut selection: Selection,
+        options: &ReadOptions,
+        roles: &Roles,
+        mut remarks: Remarks,
+    ) -> Result<Self> {
+        let join = Join::new(first, &second, roles.id.as_deref(), &|_| false, &mut remarks)?;
+        selection.id = join.second_id;
+        let responses = Responses::read(second, &selection, &join.partners, roles, &mut remarks)?;
+        let samples =
+            join.ids.as_ref().and_then(|ids| replicates::samples(ids, roles, &mut remarks));
+        let joined = Joined { features: None, responses: Some(responses), samples };
+        Self::from_joined(joined, roles, options, remarks)?.with_ids(join.ids)
+    }
+
+    fn original_rows(&self) -> Vec<usize> {
+        (0..self.rows()).map(|row| self.original_row(row)).collect()
+    }
+
+    /// Puts the matrix's columns, which `front` describes, before those from the table.
+    fn with_matrix(
+        mut self,
+        file: MatrixFile,
+        front: Recipe,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let rows = self.original_rows();
+        self.recipe = front.followed_by(self.recipe);
+        self.shape.features = self.recipe.features();
+        self.inputs.insert(0, file.input().clone());
+        let Store::Memory(responses) = self.store else {
+            unreachable!("responses are held beside a matrix")
+        };
+        Ok(Self { store: Design::store(file, rows, *responses, options)?, ..self })
+    }
+
+    pub(super) fn from_array_and_table(
+        x: &Input,
+        second: Table,
+        options: &ReadOptions,
+        roles: &Roles,
+        remarks: Remarks,
+    ) -> Result<Self> {
+        let file = NpyFile::features(x, options)?;
+        let mut front = Recipe::unnamed(file.columns(), 0);
+        let selections = Selections::new(x, &front.column_names(), true, &second, roles)?;
+        let columns = chosen(x, &selections.first, file.columns(), options)?;
+        front.columns = columns.iter().map(|&column| front.columns[column].clone()).collect();
+        let training = Self::beside(
+            First::Rows(x, file.rows()),
+            second,
+            selections.second,
+            options,
+            roles,
+            remarks,
+        )?;
+        training.with_matrix(MatrixFile::Npy(file.choose(columns)), front, options)
+    }
+
+    pub(super) fn from_plink(
+        x: &Input,
+        second: Table,
+        options: &ReadOptions,
+        roles: &Roles,
+        remarks: Remarks,
+    ) -> Result<Self> {
+        let plink = Plink::open(x, options)?;
+        let selections = Selections::new(x, &plink.names, false, &second, roles)?;
+        let columns = chosen(x, &selections.first, plink.names.len(), options)?;
+        let mut training =
+            Self::beside(First::Plink(&plink), second, selections.second, options, roles, remarks)?;
+
+        let Plink { mut calls, names, alleles, .. } = plink;
+        calls.markers = columns.iter().map(|&column| calls.markers[column]).collect();
+        let means = calls.means(&training.original_rows())?;
+        let missing = count(means.iter().map(|mean| mean.1).sum(), "missing call");
+        if means.iter().any(|mean| mean.1 > 0) {
+            if roles.missing == Some(Missing::Error) {
+                return Err(x.error(format!(
+                    "has {missing}{}",
+                    advice!(options, "; give {} mean", Missing)
+                )));
+            }
+            training.remarks.note(format!("filled {missing} with the mean of the marker"));
+        }
+        let mut front = Recipe { width: names.len(), ..Recipe::from_names(Vec::new(), Vec::new()) };
+        for (marker, &(mean, _)) in calls.markers.iter_mut().zip(&means) {
+            let place = marker.place;
+            *marker = Marker::new(place, false, mean);
+            front
+                .columns
+                .push(Column { fill: vec![mean], ..Column::numeric(names[place].clone(), place) });
+            front.alleles.push(alleles[place].clone());
+        }
+        training.with_matrix(MatrixFile::Bed(calls), front, options)
+    }
+
+    /// Reads a sparse matrix, and its responses, weights and groups from the table `y`, in order.
+    /// Rows with no response are taken out of both. The training data has no features of its own.
+    pub fn from_sparse_and_table(
+        x: &Input,
+        y: &Input,
+        options: &ReadOptions,
+        roles: &Roles,
+    ) -> Result<(SparseMatrix, Self)> {
+        let (matrix, mut remarks) = (SparseMatrix::read(x, options)?, Remarks::default());
+        let second = open_second(x, y, options, &expected_names(roles), &mut remarks)?;
+        let selection = Selections::new(x, &[], false, &second, roles)?.second;
+        if !selection.features.is_empty() {
+            return Err(x.error("is a sparse matrix, so the table can't add features to it"));
+        }
+        let training =
+            Self::beside(First::Rows(x, matrix.rows), second, selection, options, roles, remarks)?;
+        Ok((matrix.with_only_rows(&training.original_rows()), training))
+    }
+}

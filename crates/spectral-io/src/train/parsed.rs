@@ -1,0 +1,163 @@
+//! One table, parsed until the kind of each column is settled.
+
+use std::ops::Range;
+
+use super::columns::{Columns, Selection};
+use super::kinds::{Outcome, holds_classes, settle_feature, target_advice};
+use crate::error::{Remarks, zeros};
+use crate::table::parse::{Plan, Profile};
+use crate::table::{Record, Table};
+use crate::{Error, Result};
+
+/// A table whose every row has been checked.
+pub(super) struct ParsedTable {
+    pub table: Table,
+    pub columns: Columns,
+    pub plan: Plan,
+    pub profiles: Vec<Profile>,
+    /// The slots of the candidates that can be features.
+    pub features: Vec<usize>,
+    /// Every parsed row, if they fit in memory.
+    pub held: Option<(Vec<f64>, Places)>,
+}
+
+/// The number and the line of each parsed row, as runs in which both rise by one.
+#[derive(Default)]
+pub(super) struct Places(Vec<(Range<usize>, usize)>);
+
+impl Places {
+    fn push(&mut self, record: &Record) {
+        match self.0.last_mut() {
+            Some((rows, line))
+                if rows.end == record.row && *line + rows.len() == record.start.line =>
+            {
+                rows.end += 1
+            }
+            _ => self.0.push((record.row..record.row + 1, record.start.line)),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        self.0.iter().flat_map(|(rows, line)| rows.clone().zip(*line..))
+    }
+}
+
+impl ParsedTable {
+    /// Each parsed row ends in `spare` slots, for the caller to fill.
+    pub fn read(
+        mut table: Table,
+        selection: &Selection,
+        classify: bool,
+        spare: usize,
+        remarks: &mut Remarks,
+    ) -> Result<Self> {
+        let columns =
+            Columns::new(&table, selection, classify).map_err(|text| table.error(text))?;
+        let plan = columns.plan(&table);
+        let used: Vec<usize> = plan.columns.iter().map(|&(column, _)| column).collect();
+        table.settle_numbers(&used, None, remarks)?;
+        let mut parsed =
+            Self { table, columns, plan, profiles: Vec::new(), features: Vec::new(), held: None };
+        let (mut reread, mut classes_known) = (vec![false; used.len()], classify);
+        loop {
+            parsed.plan = parsed.columns.plan(&parsed.table).with_spare(spare);
+            parsed.parse()?;
+            if !std::mem::replace(&mut classes_known, true) && parsed.switch_target() {
+                continue;
+            }
+            if parsed.settle_features(&mut reread)? {
+                break;
+            }
+        }
+        for note in parsed.table.spelling_notes(&parsed.plan, &parsed.profiles) {
+            remarks.note(note);
+        }
+        Ok(parsed)
+    }
+
+    /// Changes a lone target from numbers to classes or back, if the first rows misled.
+    fn switch_target(&mut self) -> bool {
+        let slots = self.columns.target_slots();
+        let switch =
+            slots.len() == 1 && self.columns.classes != holds_classes(&self.profiles[slots.start]);
+        self.columns.classes ^= switch;
+        switch
+    }
+
+    /// False if some column must be read again in another way.
+    fn settle_features(&mut self, reread: &mut [bool]) -> Result<bool> {
+        let Self { table, columns, plan, profiles, .. } = self;
+        let responses = columns.target_slots().filter(|_| !columns.classes);
+        for slot in responses {
+            let advice = target_advice(table, &profiles[slot]);
+            table.check_numbers(plan.columns[slot].0, &profiles[slot], &advice)?;
+        }
+        if let Some(slot) = columns.weight_slot() {
+            table.check_numbers(plan.columns[slot].0, &profiles[slot], "")?;
+        }
+        let (mut features, mut left_out, mut settled) = (Vec::new(), Vec::new(), true);
+        for (slot, candidate) in columns.candidates.iter_mut().enumerate() {
+            match settle_feature(table, *candidate, &profiles[slot], reread[slot])? {
+                Outcome::Feature => features.push(slot),
+                Outcome::LeftOut(reason) => left_out.push((candidate.column, reason)),
+                Outcome::Reread(reading) => {
+                    (candidate.reading, reread[slot], settled) = (reading, true, false)
+                }
+            }
+        }
+        if settled {
+            columns.left_out.extend(left_out);
+            self.features = features;
+        }
+        Ok(settled)
+    }
+
+    fn parse(&mut self) -> Result<()> {
+        let Self { table, plan, profiles, held, .. } = self;
+        let width = plan.stride;
+        (*profiles, *held) = (vec![Profile::default(); plan.columns.len()], None);
+        let hold = table.options.fits(table.most_rows(), width + 2);
+        let mut values =
+            zeros(table.input().name(), if hold { table.most_rows() * width } else { 0 })?;
+        let (mut places, mut rows) = (Places::default(), 0);
+        table.blocks(width, !hold, |buffer, records| {
+            let (start, len) = (rows * width, records.len() * width);
+            if hold {
+                records.iter().for_each(|record| places.push(record));
+                rows += records.len();
+            }
+            // In memory, only rows that are too short can overrun, and parsing then names them.
+            if values.len() < start + len {
+                values.resize(start + len, 0.0);
+            }
+            table.parse(plan, buffer, records, &mut values[start..start + len], profiles)
+        })?;
+        *held = hold.then_some((values, places));
+        Ok(())
+    }
+
+    /// Parses the table again. `visit` is lent each block's buffer, and gives one back.
+    pub fn each_block<E: From<Error>>(
+        &self,
+        columns: usize,
+        mut visit: impl FnMut(Vec<f64>, &[Record]) -> Result<Vec<f64>, E>,
+    ) -> Result<(), E> {
+        let mut values = Vec::new();
+        self.table.blocks(columns, true, |buffer, records| {
+            values.resize(records.len() * self.plan.stride, 0.0);
+            self.table.parse(&self.plan, buffer, records, &mut values, &mut [])?;
+            values = visit(std::mem::take(&mut values), records)?;
+            Ok(())
+        })
+    }
+
+    /// The name of the column in a slot.
+    pub fn name(&self, slot: usize) -> &str {
+        self.table.name(self.plan.columns[slot].0)
+    }
+
+    /// How many columns the table has, up to the last that is named or used.
+    pub fn width(&self) -> usize {
+        self.plan.columns.iter().map(|&(column, _)| column + 1).fold(self.table.needed, usize::max)
+    }
+}

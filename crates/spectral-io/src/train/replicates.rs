@@ -1,0 +1,60 @@
+//! Rows with one id are replicates of one sample, and must not be split between folds.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Training;
+use crate::error::{Remarks, count, quote};
+use crate::table::ids::Ids;
+use crate::table::number::{label_code, mix};
+use crate::{Result, Roles};
+
+/// A group for each row, if some ids repeat and the user gave no groups.
+pub(super) fn samples(ids: &Ids, roles: &Roles, remarks: &mut Remarks) -> Option<Vec<u64>> {
+    if roles.groups.is_some() {
+        return None;
+    }
+    let code = |row: usize| ids.key(row).map_or(mix(row as u64) >> 11, label_code);
+    let codes: Vec<u64> = (0..ids.len()).map(code).collect();
+    let mut seen = HashSet::new();
+    let repeats: Vec<usize> = (0..ids.len()).filter(|&row| !seen.insert(codes[row])).collect();
+    remarks.note(format!(
+        "took {} with a repeated id, such as {}, as replicates, which stay with their sample in every fold",
+        count(repeats.len(), "row"),
+        quote(ids.text(*repeats.first()?))
+    ));
+    Some(codes)
+}
+
+impl Training {
+    /// Keeps the ids, and warns if the user's own groups separate replicates.
+    pub(super) fn with_ids(mut self, ids: Option<Ids>) -> Result<Self> {
+        if let Some(ids) = &ids {
+            self.recipe.identifiers.insert(0, ids.name.clone());
+            if let Some(id) = self.split_sample(ids)? {
+                self.remarks.warn(format!(
+                    "the replicates of {} are in different groups, so folds can separate them and flatter the score",
+                    quote(id)
+                ));
+            }
+        }
+        Ok(Self { ids, ..self })
+    }
+
+    /// An id that appears in two groups.
+    fn split_sample<'a>(&self, ids: &'a Ids) -> Result<Option<&'a str>> {
+        let (mut groups, mut split, mut rows) = (HashMap::new(), None, 0..);
+        if self.groups_name.as_ref().is_some_and(|name| *name != ids.name) {
+            let scanned = self.store.blocks(&mut |block| {
+                for (&group, row) in block.groups.iter().flatten().zip(&mut rows) {
+                    let Some(id) = ids.key(self.original_row(row)) else { continue };
+                    if *groups.entry(id).or_insert(group) != group {
+                        split.get_or_insert(id);
+                    }
+                }
+                Ok(())
+            });
+            scanned.map_err(|_| self.inputs[0].changed())?;
+        }
+        Ok(split)
+    }
+}

@@ -1,0 +1,169 @@
+//! Training rows whose responses come from a second table.
+
+use super::columns::{Selection, find_targets};
+use super::joined::{Joined, Responses};
+use super::parsed::ParsedTable;
+use super::tables::expected_names;
+use super::{Training, replicates};
+use crate::error::{Remarks, list};
+use crate::join::{First, Join, first_options, open_second};
+use crate::names::{Names, Pick};
+use crate::table::Table;
+use crate::{Format, Input, ReadOptions, Result, Roles, Setting};
+
+/// The roles of the columns of both files.
+pub(super) struct Selections {
+    pub first: Selection,
+    pub second: Selection,
+}
+
+impl Selections {
+    /// A list may name columns of either file. Where both have a name, a target, the weights and
+    /// the groups are the second file's, and any other column is the first's.
+    pub fn new(
+        input: &Input,
+        first: &[String],
+        numbered: bool,
+        second: &Table,
+        roles: &Roles,
+    ) -> Result<Self> {
+        let options = &second.options;
+        let targets = find_targets(second, roles).map_err(|message| second.error(message))?;
+        let both = Names::new([first, second.names.all()].concat(), String::new());
+        let select = |entries: &[String], purpose: &str| {
+            if numbered {
+                both.select_numbered(entries, purpose)
+            } else {
+                both.select(entries, purpose)
+            }
+        };
+        let lists = Selection::of_features(select, roles, options)
+            .map_err(|message| input.error(message))?;
+        let split = |picks: &[Pick]| -> (Vec<Pick>, Vec<Pick>) {
+            let (own, others): (Vec<Pick>, Vec<Pick>) =
+                picks.iter().partition(|pick| pick.column < first.len());
+            (
+                own,
+                others
+                    .into_iter()
+                    .map(|pick| Pick { column: pick.column - first.len(), ..pick })
+                    .collect(),
+            )
+        };
+        let (mut own, mut other) =
+            (Selection::default(), Selection { targets, ..Selection::default() });
+        own.all_features = lists.all_features;
+        (own.features, other.features) = split(&lists.features);
+        (own.drop, other.drop) = split(&lists.drop);
+        (own.categorical, other.categorical) = split(&lists.categorical);
+        let find = |name: &Option<String>, setting| match name {
+            None => Ok((None, None)),
+            Some(name) if second.names.get(name).is_some() => Ok((None, second.names.get(name))),
+            Some(name) => both
+                .find(name, &options.name(setting))
+                .map(|column| (Some(column), None))
+                .map_err(|message| second.error(message)),
+        };
+        (own.weights, other.weights) = find(&roles.weights, Setting::Weights)?;
+        (own.groups, other.groups) = find(&roles.groups, Setting::Groups)?;
+        Ok(Self { first: own, second: other })
+    }
+}
+
+impl Responses {
+    /// Parses the second table. `partners` gives the number of a row of it, not its place.
+    pub(super) fn read(
+        table: Table,
+        selection: &Selection,
+        partners: &[Option<usize>],
+        roles: &Roles,
+        remarks: &mut Remarks,
+    ) -> Result<Self> {
+        let mut told = Remarks::default();
+        let mut parsed = ParsedTable::read(table, selection, roles.classify, 0, &mut told)?;
+        remarks.append(told.about(parsed.table.input().name()));
+        // It is read with no limit on memory, so it is held.
+        let (values, places) = parsed.held.take().unwrap_or_default();
+        let (numbers, lines): (Vec<usize>, Vec<usize>) = places.iter().unzip();
+        let partners =
+            partners.iter().map(|partner| numbers.binary_search(partner.as_ref()?).ok()).collect();
+        Ok(Self { parsed, values, lines, partners })
+    }
+}
+
+impl Training {
+    /// Reads features from `x`, and responses from the table `y`, which may also hold the weights,
+    /// the groups and columns that `roles` names as features or as fixed.
+    ///
+    /// `x` is a table, a .npy or .npz array, or a PLINK .bed file. Rows are joined by
+    /// [`Roles::id`], or by IID for PLINK. Otherwise they are paired in order, unless a column that
+    /// both tables have disagrees. Of `options`, those about layout apply to `x` if it is a table.
+    pub fn from_join(x: &Input, y: &Input, options: &ReadOptions, roles: &Roles) -> Result<Self> {
+        let mut remarks = Remarks::default();
+        let second = open_second(x, y, options, &expected_names(roles), &mut remarks)?;
+        match x.format()? {
+            Format::Array | Format::Npz => {
+                Self::from_array_and_table(x, second, options, roles, remarks)
+            }
+            Format::Plink => Self::from_plink(x, second, options, roles, remarks),
+            _ => {
+                let first = Table::open(x, &first_options(x, y, options)?, &[], &mut remarks)?;
+                Self::from_two_tables(first, second, options, roles, remarks)
+            }
+        }
+    }
+
+    fn from_two_tables(
+        first: Table,
+        second: Table,
+        options: &ReadOptions,
+        roles: &Roles,
+        mut remarks: Remarks,
+    ) -> Result<Self> {
+        let Selections { first: mut own, second: mut other } =
+            Selections::new(first.input(), first.names.all(), false, &second, roles)?;
+        // A copy of a target among the features would give the answer away.
+        let given = other.targets.iter().chain(&other.weights).chain(&other.groups);
+        let copies = given.filter_map(|&column| first.names.get(second.name(column)));
+        let copies: Vec<usize> = copies.filter(|_| first.has_header && second.has_header).collect();
+        let is_variable = |name: &str| {
+            let (in_first, in_second) = (first.names.get(name), second.names.get(name));
+            own.drop.iter().any(|pick| Some(pick.column) == in_first)
+                || other
+                    .targets
+                    .iter()
+                    .chain(&other.weights)
+                    .any(|&column| Some(column) == in_second)
+        };
+        let join = Join::new(
+            First::Table(&first),
+            &second,
+            roles.id.as_deref(),
+            &is_variable,
+            &mut remarks,
+        )?;
+        (own.id, other.id) = (join.first_id, join.second_id);
+        let told = list(
+            copies
+                .iter()
+                .filter(|&&column| Some(column) != own.id)
+                .map(|&column| first.name(column)),
+        );
+        if !told.is_empty() {
+            remarks.note(format!(
+                "took {told} from {}, and not from {}",
+                second.input().name(),
+                first.input().name()
+            ));
+        }
+        own.drop.extend(copies.into_iter().map(|column| Pick { column, named: true }));
+
+        let responses = Responses::read(second, &other, &join.partners, roles, &mut remarks)?;
+        let samples =
+            join.ids.as_ref().and_then(|ids| replicates::samples(ids, roles, &mut remarks));
+        let spare = responses.parsed.plan.stride + usize::from(samples.is_some());
+        let features = ParsedTable::read(first, &own, false, spare, &mut remarks)?;
+        let joined = Joined { features: Some(features), responses: Some(responses), samples };
+        Self::from_joined(joined, roles, options, remarks)?.with_ids(join.ids)
+    }
+}
