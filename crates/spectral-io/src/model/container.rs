@@ -6,6 +6,7 @@ const MOST_SECTIONS: usize = 1024;
 
 /// A section's name and its bytes.
 pub(super) type Section<'a> = (&'a [u8], &'a [u8]);
+pub(super) type OwnedSection = (Vec<u8>, Vec<u8>);
 
 impl crate::Input {
     /// Whether it starts as a model file does.
@@ -19,15 +20,9 @@ pub(super) fn is_essential(name: &[u8]) -> bool {
     name.first().is_some_and(u8::is_ascii_uppercase)
 }
 
-pub(super) fn pack(sections: &[(&str, Vec<u8>)]) -> Vec<u8> {
-    pack_sections(
-        &sections.iter().map(|(name, body)| (name.as_bytes(), &body[..])).collect::<Vec<_>>(),
-    )
-}
-
 /// Version 1 has no essential sections, so its readers refuse exactly the files that they must.
-pub(super) fn pack_sections(sections: &[Section<'_>]) -> Vec<u8> {
-    let version = if sections.iter().any(|section| is_essential(section.0)) { 2_u32 } else { 1 };
+pub(super) fn pack<'a>(sections: impl Iterator<Item = &'a OwnedSection> + Clone) -> Vec<u8> {
+    let version = if sections.clone().any(|section| is_essential(&section.0)) { 2_u32 } else { 1 };
     let mut bytes = [MAGIC.as_slice(), &version.to_le_bytes()].concat();
     for (name, body) in sections {
         bytes.push(name.len() as u8);

@@ -3,14 +3,9 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::container::{Section, is_essential};
+use super::container::{OwnedSection, Section, is_essential};
+use super::schema;
 use crate::{Error, Result, printable};
-
-const OWN: [&str; 4] = ["recipe", "fit", "targets", "alleles"];
-
-fn config() -> impl bincode::config::Config {
-    bincode::config::standard().with_fixed_int_encoding().with_limit::<{ u32::MAX as usize }>()
-}
 
 /// Named values that are saved beside a [`Model`](super::Model).
 ///
@@ -20,21 +15,20 @@ fn config() -> impl bincode::config::Config {
 pub struct Extensions {
     /// What messages call the file.
     file: String,
-    sections: Vec<(Vec<u8>, Vec<u8>)>,
+    sections: Vec<OwnedSection>,
 }
 
 impl Extensions {
     pub(super) fn read(file: &str, sections: &[Section<'_>]) -> Self {
-        let is_own = |name: &[u8]| OWN.iter().any(|own| own.as_bytes() == name);
-        let others = sections.iter().filter(|section| !is_own(section.0));
+        let others = sections.iter().filter(|section| !schema::is_own(section.0));
         Self {
             file: file.into(),
             sections: others.map(|(name, body)| (name.to_vec(), body.to_vec())).collect(),
         }
     }
 
-    pub(super) fn sections(&self) -> Vec<Section<'_>> {
-        self.sections.iter().map(|(name, body)| (&name[..], &body[..])).collect()
+    pub(super) fn sections(&self) -> &[OwnedSection] {
+        &self.sections
     }
 
     pub(super) fn has_essential(&self) -> bool {
@@ -44,8 +38,7 @@ impl Extensions {
     /// Adds a section. The fields of `value`, in order, are its format from then on.
     pub fn put(&mut self, name: &'static str, value: &impl Serialize) -> Result<()> {
         let refuse = |fault| Error::new("the model", format!("can't be saved, because {fault}"));
-        self.sections
-            .push((name.into(), bincode::serde::encode_to_vec(value, config()).map_err(refuse)?));
+        self.sections.push(schema::write(name, value).map_err(refuse)?);
         Ok(())
     }
 
@@ -55,10 +48,7 @@ impl Extensions {
             return Ok(None);
         };
         let (_, body) = self.sections.remove(at);
-        let decoded = bincode::serde::borrow_decode_from_slice(&body, config());
-        decoded
-            .map(|(value, _)| Some(value))
-            .map_err(|_| self.damaged(&format!("its section named {name} can't be decoded")))
+        schema::read(name, &body).map(Some).map_err(|fault| self.damaged(&fault))
     }
 
     /// The error for a section whose contents make no sense.

@@ -154,8 +154,7 @@ impl Model {
             |fault: &str| Error::new("the model", format!("can't be saved, because {fault}"));
         self.check(more).map_err(refuse)?;
         let own = schema::encode(self).map_err(|fault| refuse(&fault))?;
-        let own = container::unpack(&own).map_err(|fault| refuse(&fault))?;
-        let bytes = container::pack_sections(&[own, more.sections()].concat());
+        let bytes = container::pack(own.iter().chain(more.sections()));
         if bytes.len() as u64 > limits::MODEL_BYTES {
             Err(refuse("it is over the limit of 2 GB"))
         } else {

@@ -1,17 +1,20 @@
-//! The sections of format version 1. A change to a type here changes the format: add a section.
+//! The sections of a linear model. A change to a type here changes the format: add a section.
 //!
 //! bincode stays inside this module.
 
 use bincode::config::{self, Configuration, Fixint, LittleEndian};
 use serde::{Deserialize, Serialize};
 
-use super::container::{self, Section};
+use super::container::{OwnedSection, Section};
 use super::{Intervals, Model, Score, Target};
 use crate::Recipe;
 use crate::recipe::Column;
 
 /// Every length takes eight bytes, so what is decoded is at most a few times the file's size.
 const CONFIG: Configuration<LittleEndian, Fixint> = config::standard().with_fixed_int_encoding();
+
+/// The sections that are read here. Any other is an extension.
+const OWN: [&str; 4] = ["recipe", "fit", "targets", "alleles"];
 
 #[derive(Serialize, Deserialize)]
 struct RecipeV1<'a> {
@@ -73,10 +76,25 @@ fn narrow(number: u64) -> usize {
     usize::try_from(number).unwrap_or(usize::MAX)
 }
 
-pub(super) fn encode(model: &Model) -> Result<Vec<u8>, String> {
-    fn section(name: &str, value: impl Serialize) -> Result<(&str, Vec<u8>), String> {
-        Ok((name, bincode::serde::encode_to_vec(value, CONFIG).map_err(|error| error.to_string())?))
+pub(super) fn is_own(name: &[u8]) -> bool {
+    OWN.iter().any(|own| own.as_bytes() == name)
+}
+
+pub(super) fn write(name: &str, value: impl Serialize) -> Result<OwnedSection, String> {
+    let body = bincode::serde::encode_to_vec(value, CONFIG).map_err(|error| error.to_string())?;
+    Ok((name.into(), body))
+}
+
+/// Text is borrowed and serde grows a list as it reads, so no claimed length is ever allocated.
+pub(super) fn read<'a, T: Deserialize<'a>>(name: &str, body: &'a [u8]) -> Result<T, String> {
+    let config = CONFIG.with_limit::<{ u32::MAX as usize }>();
+    match bincode::serde::borrow_decode_from_slice(body, config) {
+        Ok((value, read)) if read == body.len() => Ok(value),
+        _ => Err(format!("its section named {name} can't be decoded")),
     }
+}
+
+pub(super) fn encode(model: &Model) -> Result<Vec<OwnedSection>, String> {
     let recipe = &model.recipe;
     let columns = recipe.columns.iter().map(|column| ColumnV1 {
         name: &column.name,
@@ -127,26 +145,19 @@ pub(super) fn encode(model: &Model) -> Result<Vec<u8>, String> {
     });
     let targets: Vec<_> = targets.collect();
     let mut sections =
-        vec![section("recipe", recipe)?, section("fit", fit)?, section("targets", targets)?];
+        vec![write("recipe", recipe)?, write("fit", fit)?, write("targets", targets)?];
     if !model.recipe.alleles.is_empty() {
-        sections.push(section("alleles", &model.recipe.alleles)?);
+        sections.push(write("alleles", &model.recipe.alleles)?);
     }
-    Ok(container::pack(&sections))
+    Ok(sections)
 }
 
-/// Text is borrowed and serde grows a list as it reads, so no claimed length is ever allocated.
 fn section<'a, T: Deserialize<'a>>(sections: &[Section<'a>], name: &str) -> Result<T, String> {
     let mut found = sections.iter().filter(|section| section.0 == name.as_bytes());
     let (Some(&(_, bytes)), None) = (found.next(), found.next()) else {
         return Err(format!("it must have one section named {name}"));
     };
-    match bincode::serde::borrow_decode_from_slice(
-        bytes,
-        CONFIG.with_limit::<{ u32::MAX as usize }>(),
-    ) {
-        Ok((value, read)) if read == bytes.len() => Ok(value),
-        _ => Err(format!("its section named {name} can't be decoded")),
-    }
+    read(name, bytes)
 }
 
 pub(super) fn decode(sections: &[Section<'_>]) -> Result<Model, String> {
