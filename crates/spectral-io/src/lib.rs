@@ -44,4 +44,5 @@ pub use recipe::Recipe;
 pub use setting::Setting;
 pub use sparse::SparseMatrix;
 pub use spectral_core::{Data, Mat, MatRef, Rows, Shape};
-pub use train::{ArrayInputs, Batch, LeftOut, Reason, Training};
+pub use table::Cells;
+pub use train::{ArrayInputs, Batch, Indicators, LeftOut, Reason, Training};

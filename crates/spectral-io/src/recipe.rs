@@ -137,6 +137,14 @@ impl Recipe {
         self
     }
 
+    /// The same recipe with more targets, as if they were columns after all the others.
+    pub fn with_targets(mut self, names: Vec<String>) -> Self {
+        let first = self.width;
+        self.width += names.len();
+        self.targets.extend(names.into_iter().zip(first..));
+        self
+    }
+
     /// These columns, and after them the columns and targets of a second table.
     pub(crate) fn followed_by(mut self, mut second: Self) -> Self {
         second.columns.iter_mut().for_each(|column| column.position += self.width);

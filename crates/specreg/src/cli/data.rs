@@ -68,14 +68,19 @@ impl Args {
     }
 
     pub fn load(&self, progress: &Progress) -> Result<Loaded> {
+        self.load_with(progress, |_| {})
+    }
+
+    /// `more` gives the roles that come from a command's own flags.
+    pub fn load_with(&self, progress: &Progress, more: impl FnOnce(&mut Roles)) -> Result<Loaded> {
         let mut options = self.reading.options();
         progress.follow_reading(&mut options);
         let mut roles = Roles::new(&self.target);
         (roles.features, roles.drop) = (self.features.clone(), self.drop.clone());
         (roles.categorical, roles.missing) = (self.categorical.clone(), self.missing);
-
         (roles.weights, roles.groups, roles.id) =
             (self.weights.clone(), self.groups.clone(), self.id.clone());
+        more(&mut roles);
         let (training, sparse) = self.read(&options, &roles)?;
         if training.classes().is_some() {
             return Err(refusal("the target holds text, which can't be fitted as numbers"));

@@ -34,6 +34,8 @@ pub struct Input {
     path: Option<Arc<Path>>,
     /// When the file was last written, as it was on opening.
     modified: Option<SystemTime>,
+    /// Which columns hold strings, if it was written from columns that have types.
+    schema: Option<Arc<[bool]>>,
 }
 
 /// Where converted or piped data is kept: in memory while small, then in a file with no name.
@@ -84,6 +86,7 @@ impl Input {
             len,
             path: None,
             modified: None,
+            schema: None,
         }
     }
 
@@ -108,6 +111,14 @@ impl Input {
     /// The name that messages give it.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub(crate) fn with_schema(self, strings: impl Iterator<Item = bool>) -> Self {
+        Self { schema: Some(strings.collect()), ..self }
+    }
+
+    pub(crate) fn schema(&self) -> Option<&[bool]> {
+        self.schema.as_deref()
     }
 
     pub(crate) fn len(&self) -> u64 {

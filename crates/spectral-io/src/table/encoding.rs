@@ -73,7 +73,6 @@ impl Text {
         Ok(Self { input, lines, origin: Origin::Text, transposed: false })
     }
 
-    #[cfg(any(feature = "parquet", feature = "xlsx"))]
     pub fn converted(input: Input, origin: Origin) -> Result<Self> {
         Ok(Self { lines: survey(&input)?.lines, input, origin, transposed: false })
     }

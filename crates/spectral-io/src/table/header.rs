@@ -107,7 +107,7 @@ impl Table {
                 skip_rows: Some(0),
                 header: options
                     .header
-                    .filter(|_| text.origin != Origin::Parquet)
+                    .filter(|_| text.origin != Origin::Columns)
                     .or(turned.has_header.then_some(true)),
                 ..options.clone()
             };
@@ -116,7 +116,7 @@ impl Table {
             return Ok(table);
         }
         let body = Body::new(&sample);
-        let has_schema = text.origin == Origin::Parquet;
+        let has_schema = text.origin == Origin::Columns;
         let (layout, stack) = if has_schema {
             (Layout { header: Some(0), data: 1, numeric_header: false }, None)
         } else {

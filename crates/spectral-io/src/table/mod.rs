@@ -1,5 +1,6 @@
 //! Tables. Workbooks and Parquet are first rewritten as text, so one set of rules reads them all.
 
+mod columns;
 mod comments;
 mod decimal;
 mod encoding;
@@ -18,7 +19,6 @@ mod sample;
 mod stacked;
 mod text;
 mod transpose;
-#[cfg(any(feature = "parquet", feature = "xlsx"))]
 mod typed;
 #[cfg(feature = "xlsx")]
 mod workbook;
@@ -27,6 +27,7 @@ use std::fmt::Display;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
+pub use self::columns::Cells;
 use self::number::Notation;
 use self::records::Dialect;
 pub(crate) use self::text::Record;
@@ -80,6 +81,9 @@ impl Table {
         let format = input.format()?;
         if options.sheet.is_some() && format != Format::Workbook {
             return Err(input.error("is not a workbook, so it has no sheet to choose"));
+        }
+        if let Some(strings) = input.schema() {
+            return Self::with_schema(input.clone(), strings, options, remarks);
         }
         match format {
             Format::Text => {
@@ -142,7 +146,7 @@ impl Table {
 
     /// Whether the file itself says that its quoted cells are text.
     pub fn has_schema(&self) -> bool {
-        self.text.origin == Origin::Parquet
+        self.text.origin == Origin::Columns
     }
 
     /// The separator and the decimal mark, if the file was text.

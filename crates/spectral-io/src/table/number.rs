@@ -76,7 +76,10 @@ impl Notation {
         let number = |code: &String| {
             parse(code.as_bytes(), b'.').or_else(|| parse(code.as_bytes(), decimal))
         };
-        let numeric_codes = codes.iter().filter_map(number).map(|(value, _)| value).collect();
+        // A code such as −99.9 is another number once it has passed through single precision.
+        let rounded = |code: f64| (code.fract() != 0.0).then_some(f64::from(code as f32));
+        let numbers = codes.iter().filter_map(number).map(|(code, _)| code);
+        let numeric_codes = numbers.flat_map(|code| [Some(code), rounded(code)]).flatten().collect();
         Self { decimal, origin, codes, numeric_codes }
     }
 
@@ -129,7 +132,7 @@ impl Notation {
     pub fn label<'a>(&self, cell: Cell<'a>, exact: bool) -> Option<(Cow<'a, str>, bool)> {
         // "Na" is sodium, and "Nan" a name. Parquet has nulls, so its "NA" is a label too.
         let is_word = matches!(cell.bytes, b"Na" | b"Nan")
-            || (self.origin == Origin::Parquet
+            || (self.origin == Origin::Columns
                 && cell.quoted
                 && cell.bytes.first().is_some_and(u8::is_ascii_alphabetic));
         if self.is_code(cell) && (!is_word || self.is_users_code(cell)) {

@@ -19,13 +19,13 @@ pub(crate) struct Text {
 
 /// What a text was made from.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(not(all(feature = "parquet", feature = "xlsx")), allow(dead_code))]
 pub(crate) enum Origin {
     Text,
     /// Each cell has a type.
+    #[cfg_attr(not(feature = "xlsx"), allow(dead_code))]
     Workbook,
     /// Each column has a type, and there is nothing but the header and the rows.
-    Parquet,
+    Columns,
 }
 
 /// A place between records.

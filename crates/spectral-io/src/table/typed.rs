@@ -1,4 +1,4 @@
-//! What workbooks and Parquet share: their cells written as text.
+//! What workbooks, Parquet and data frames share: their cells written as text.
 
 /// Text is always quoted, which is how the reader tells it from a number.
 pub(super) fn push_text(line: &mut Vec<u8>, text: &str) {

@@ -1,6 +1,6 @@
 //! Ids, fixed columns, classes, groups at prediction, and columns that look wrong.
 
-use spectral_io::{ArrayInputs, Error, PredictRoles, Predictors, Recipe};
+use spectral_io::{ArrayInputs, Cells, Error, PredictRoles, Predictors, Recipe};
 
 use super::*;
 
@@ -90,6 +90,41 @@ fn text_and_named_numbers_are_classes() {
             .unwrap();
     assert_eq!(arrays.classes().unwrap(), ["-1", "7"]);
     assert_eq!(rows(&arrays), [[1., 1.], [2., 0.], [3., 1.]]);
+}
+
+#[test]
+fn classes_have_an_indicator_each_in_memory_and_streamed() {
+    let line = |row: usize| format!("{},{}\n", row * row % 13, ["b", "c", "a"][row % 3]);
+    let text = "x,y\n".to_owned() + &(0..900).map(line).collect::<String>();
+    for limit in [None, Some(5000)] {
+        let options = options(|o| o.max_memory = limit);
+        let training = read_with(text.as_str(), &options, &Roles::new(["y"])).unwrap();
+        let indicators = training.indicators().unwrap();
+        let rows = rows_of(&indicators);
+        assert_eq!(rows[897..], [[0., 0., 1., 0.], [1., 0., 0., 1.], [4., 1., 0., 0.]]);
+        assert_eq!(indicators.in_memory().map(|data| rows_of(&data)), limit.is_none().then_some(rows));
+    }
+}
+
+#[test]
+fn columns_in_memory_are_read_as_a_typed_file_is() {
+    let plot = Cells::Text(&[Some("1.1"), Some("1.10"), None, Some("1.1"), Some("1.10")]);
+    let land = Cells::Text(&[Some("NA"), Some("a,\"b\"\n"), Some(" "), Some("NA"), Some("NA")]);
+    let rain = [0.1, 2.0, f64::NAN, f64::from(-99.9_f32), 1e-300];
+    let columns = [("plot", plot), ("land", land), ("rain", Cells::Numbers(&rain))];
+    let input = Input::from_columns("frame", &columns).unwrap();
+    let (mut roles, options) = (Roles::default(), options(|o| o.na = vec!["-99.9".into()]));
+    roles.features_only = true;
+    let training = Training::from_table(&input, &options, &roles).unwrap();
+    assert_eq!(training.recipe().feature_names(), ["plot=1.10", "land=a,\"b\"", "rain"]);
+    assert_eq!(rows(&training), [[0., 0., 0.1], [1., 1., 2.], [1., 0., 1e-300]]);
+    assert_eq!((training.dropped_rows(), training.original_row(2)), (2, 4));
+
+    let recipe = training.recipe().clone().with_targets(vec!["y".into()]);
+    let predictors = Predictors::open(&input, &options, &recipe, &[]).unwrap();
+    let tally = predictors.scan::<Error>(|_| Ok(())).unwrap();
+    assert_eq!((tally.rows, tally.unusable), (5, 2));
+    assert!(Input::from_columns("frame", &[columns[0], ("y", Cells::Numbers(&[1.0]))]).is_err());
 }
 
 #[test]

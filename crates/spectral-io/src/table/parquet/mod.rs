@@ -17,7 +17,6 @@ use self::column::{Column, holds_text};
 use self::guard::Chunks;
 use super::Table;
 use super::number::any_number;
-use super::text::{Origin, Text};
 use super::typed::push_text;
 use crate::error::{Remarks, guarded, list, size};
 use crate::setting::advice;
@@ -35,14 +34,10 @@ pub(super) fn open(input: &Input, options: &ReadOptions, remarks: &mut Remarks) 
         let index = pandas_index(file.metadata()).unwrap_or_default();
         Ok((convert(input, &file, &index, options, remarks)?, index))
     })?;
-    let options = ReadOptions { header: Some(true), skip_rows: Some(0), ..options.clone() };
-    let mut table = Table::lay_out(text, &options, &[], remarks)?;
+    let mut table = Table::with_schema(text, &strings, options, remarks)?;
     if options.transpose {
         return Ok(table);
     }
-    table.wordy = strings;
-    // The header is not a row of the file, so rows are counted from the one after it.
-    table.from.line -= 1;
     for column in index.iter().filter_map(|name| table.names.get(name)) {
         table.index[column] = true;
     }
@@ -115,7 +110,7 @@ fn convert(
     index: &[String],
     options: &ReadOptions,
     remarks: &mut Remarks,
-) -> Result<(Text, Vec<bool>)> {
+) -> Result<(Input, Vec<bool>)> {
     let schema = file.metadata().file_metadata().schema_descr();
     let is_flat = |&at: &usize| {
         let column = schema.column(at);
@@ -202,7 +197,7 @@ fn convert(
         Ok(())
     })?;
     Ok((
-        Text::converted(text, Origin::Parquet)?,
+        text,
         flat.iter().map(|&at| holds_text(&schema.column(at))).collect(),
     ))
 }
