@@ -24,6 +24,11 @@ pub struct Recipe {
     /// The two alleles of each of the first columns, if they are markers. The first is counted.
     #[serde(default)]
     pub(crate) alleles: Vec<[String; 2]>,
+    /// The columns that named the training rows, and that grouped them.
+    #[serde(default)]
+    pub(crate) id: Option<String>,
+    #[serde(default)]
+    pub(crate) groups: Option<String>,
 }
 
 /// A column that gives one feature, or one for each level but the first.
@@ -121,6 +126,8 @@ impl Recipe {
             na: Vec::new(),
             marks: None,
             alleles: Vec::new(),
+            id: None,
+            groups: None,
         }
     }
 
@@ -244,6 +251,16 @@ impl Recipe {
     /// The columns that were left out as row names, identifiers or dates.
     pub fn identifiers(&self) -> &[String] {
         &self.identifiers
+    }
+
+    /// The column that named the training rows, if one did.
+    pub fn id_name(&self) -> Option<&str> {
+        self.id.as_deref()
+    }
+
+    /// The column that grouped the training rows, if one did. That is the id if it repeated.
+    pub fn groups_name(&self) -> Option<&str> {
+        self.groups.as_deref()
     }
 
     /// Checks what the rest of the crate relies on, for a recipe that came from outside.

@@ -118,16 +118,17 @@ impl Args {
             Some(y) if y_format.is_some_and(Format::is_table) => {
                 Training::from_join(&x, &y, options, roles)?
             }
-            _ if format == Format::Plink => {
-                return refuse(
-                    "holds genotypes, so give the phenotypes with --y TABLE --target NAME",
-                );
+            None if format == Format::Plink => {
+                let [_, individuals] = Input::plink_companions(&self.data);
+                Training::from_join(&x, &Input::open(individuals)?, options, roles)?
             }
-            Some(_) if format.is_table() => {
-                return refuse(
-                    "is a table, so name its response with --target, or give --y a table",
-                );
+            Some(y) if format == Format::Plink => {
+                let name = y.name();
+                return refuse(&format!(
+                    "holds genotypes, so {name} must be a table with a column of ids"
+                ));
             }
+            Some(y) if format.is_table() => Training::from_join(&x, &y, options, roles)?,
             Some(y) if !self.target.is_empty() => {
                 return Err(refusal(format!(
                     "{} is an array, so it has no columns for --target to name",

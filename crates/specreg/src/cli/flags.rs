@@ -2,6 +2,7 @@
 
 use bytesize::Unit;
 use clap::Args;
+use specreg::spectral_fit::available_memory;
 use specreg::spectral_io::{ReadOptions, Setting};
 
 /// How to read a file. Whatever is not given is guessed.
@@ -53,22 +54,9 @@ impl Reading {
         options.na.clone_from(&self.na);
         options.transpose = self.transpose;
         options.setting_names = Some(flag);
-        options.max_memory = self.max_memory.or_else(|| available_memory().map(|all| all / 2));
+        options.max_memory = Some(self.max_memory.unwrap_or_else(|| available_memory() / 2));
         options
     }
-}
-
-/// The least of what the machine, the container and the process's own limit leave.
-fn available_memory() -> Option<u64> {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let container = system.cgroup_limits().map(|own| own.total_memory.saturating_sub(own.rss));
-    #[cfg(unix)]
-    let process = rustix::process::getrlimit(rustix::process::Resource::As).current;
-    #[cfg(not(unix))]
-    let process = None;
-    let limits = [Some(system.available_memory()), container, process];
-    limits.into_iter().flatten().filter(|&bytes| bytes > 0).min()
 }
 
 /// The flag that a message about a file points to.

@@ -56,10 +56,19 @@ impl Model {
         check("target names", &target_names, "targets", targets)?;
         let unnamed = Recipe::unnamed(if feature_names.is_some() { 0 } else { features }, targets);
         let target_names = target_names.unwrap_or_else(|| unnamed.target_names());
-        let mut assembly = Assembly::new(match feature_names {
+        let recipe = match feature_names {
             Some(names) => Recipe::from_names(names, target_names),
             None => unnamed.with_target_names(target_names),
-        });
+        };
+        Self::from_fit_with_recipe(fit, recipe)
+    }
+
+    /// Joins a fit to the recipe that made its columns from a table and that names its targets.
+    pub fn from_fit_with_recipe(fit: spectral_fit::Model, recipe: Recipe) -> Result<Self> {
+        let (targets, check) = (fit.targets().len(), spectral_core::Error::check_length);
+        check("features in the recipe", recipe.features(), "columns", fit.columns())?;
+        check("target names", recipe.target_names().len(), "targets", targets)?;
+        let mut assembly = Assembly::new(recipe);
         assembly.add(fit, &(0..targets).collect::<Vec<_>>());
         Ok(assembly.finish())
     }

@@ -22,6 +22,40 @@ pub(super) fn loosely(id: &str) -> String {
     loose
 }
 
+/// Refuses ids with no partner that are nearly those of another unpaired row. If that row has its
+/// own partner, they may well be two samples, so it only warns.
+fn check_near_misses(
+    first: &Input,
+    alone: &[&str],
+    second: &Table,
+    second_ids: &Ids,
+    used: &HashSet<usize>,
+    remarks: &mut Remarks,
+) -> Result<()> {
+    for is_used in [false, true] {
+        let others = second_ids.keys().filter(|(row, _)| used.contains(row) == is_used);
+        let loose: HashMap<String, &str> = others.map(|(_, id)| (loosely(id), id)).collect();
+        let pair =
+            |id: &&str| Some(format!("{} and {}", quote(id), quote(loose.get(&loosely(id))?)));
+        let mut near = alone.iter().filter_map(pair);
+        let shown: Vec<String> = near.by_ref().take(3).collect();
+        if shown.is_empty() {
+            continue;
+        }
+        let fact = format!(
+            "{} can be found in {} only after a change of case, spacing or leading zeros: {}",
+            count(shown.len() + near.count(), "id"),
+            second.input().name(),
+            shown.join(", ")
+        );
+        if !is_used {
+            return Err(first.error(format!("{fact}; write them the same way in both files")));
+        }
+        remarks.warn(format!("{}: {fact}; they were taken as different samples", first.name()));
+    }
+    Ok(())
+}
+
 /// For each of `ids`, the row of the second table that has it among `second_ids`.
 pub(super) fn partners(
     first: &Input,
@@ -50,19 +84,7 @@ pub(super) fn partners(
     let unused: Vec<&str> =
         second_ids.keys().filter(|(row, _)| !used.contains(row)).map(|key| key.1).collect();
 
-    let loose: HashMap<String, &str> = second_ids.keys().map(|(_, id)| (loosely(id), id)).collect();
-    let mut near = alone
-        .iter()
-        .filter_map(|id| Some(format!("{} and {}", quote(id), quote(loose.get(&loosely(id))?))));
-    let shown: Vec<String> = near.by_ref().take(3).collect();
-    if !shown.is_empty() {
-        return Err(first.error(format!(
-            "{} can be found in {} only after a change of case, spacing or leading zeros: {}; write them the same way in both files",
-            count(shown.len() + near.count(), "id"),
-            second.input().name(),
-            shown.join(", ")
-        )));
-    }
+    check_near_misses(first, &alone, second, second_ids, &used, remarks)?;
     if used.is_empty() {
         let (own, other) = (list(alone.iter().take(3)), list(unused.iter().take(3)));
         return Err(first.error(format!(
@@ -72,6 +94,9 @@ pub(super) fn partners(
     }
     let paired = partners.iter().flatten().count();
     remarks.note(format!("joined {} on {}", count(paired, "row"), quote(&second_ids.name)));
+    if let Some(id) = ids.padded.as_ref().or(second_ids.padded.as_ref()) {
+        remarks.note(format!("ignored the spaces around ids such as {}", quote(id)));
+    }
     for (name, ids, rows) in [
         (first.name(), alone, ids.rows.len() - paired),
         (second.input().name(), unused, second_ids.rows.len() - used.len()),

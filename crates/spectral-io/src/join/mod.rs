@@ -3,11 +3,13 @@
 mod by_id;
 mod by_position;
 
-use crate::error::{Remarks, quote};
+use crate::array::NpyFile;
+use crate::error::Remarks;
 use crate::plink::Plink;
+use crate::setting::advice;
 use crate::table::Table;
 use crate::table::ids::Ids;
-use crate::{Format, Input, ReadOptions, Result, Setting};
+use crate::{Cells, Format, Input, ReadOptions, Recipe, Result, Setting};
 
 /// What the features are, as far as a join is concerned.
 #[derive(Clone, Copy)]
@@ -16,6 +18,12 @@ pub(crate) enum First<'a> {
     Plink(&'a Plink),
     /// A matrix with this many rows and nothing to name them.
     Rows(&'a Input, usize),
+}
+
+impl First<'_> {
+    pub fn has_column(self, name: &str) -> bool {
+        matches!(self, Self::Table(table) if table.names.get(name).is_some())
+    }
 }
 
 pub(crate) struct Join {
@@ -44,6 +52,8 @@ pub(crate) fn open_second(
         own.sheet = own.sheet.filter(|_| format != Format::Workbook);
     }
     let mut told = Remarks::default();
+    let array = matches!(second.format()?, Format::Array | Format::Npz).then(|| as_table(second));
+    let second = &array.transpose()?.unwrap_or_else(|| second.clone());
     let mut table = Table::open(second, &own, expected, &mut told)?;
     table.prefer_decimal_of(options)?;
     if format == Format::Plink {
@@ -51,6 +61,17 @@ pub(crate) fn open_second(
     }
     remarks.append(told.about(second.name()));
     Ok(table)
+}
+
+/// An array of responses as a table, with the names that an array's targets have.
+fn as_table(array: &Input) -> Result<Input> {
+    let values = NpyFile::open(array)?.whole()?;
+    let names = Recipe::unnamed(0, values.view().ncols()).target_names();
+    let columns: Vec<Vec<f64>> =
+        values.view().col_iter().map(|column| column.iter().copied().collect()).collect();
+    let named =
+        names.iter().zip(&columns).map(|(name, column)| (&name[..], Cells::Numbers(column)));
+    Input::from_columns(array.name(), &named.collect::<Vec<_>>())
 }
 
 /// The options for a table of features: a sheet may be meant for the second file.
@@ -80,14 +101,10 @@ impl Join {
             };
         match (first, first_name.zip(second_name)) {
             (First::Table(first), Some((first_name, second_name))) => {
-                let (first_id, second_id) = (
-                    id_column(first, first_name, remarks)?,
-                    id_column(second, second_name, remarks)?,
-                );
-                let ids = first.ids(first_id)?;
-                let partners =
-                    by_id::partners(first.input(), &ids, second, &second.ids(second_id)?, remarks)
-                        .map_err(|error| by_id::or_transposed(error, first, second, second_id))?;
+                let (first_id, ids) = named_ids(first, first_name, remarks)?;
+                let (second_id, wanted) = named_ids(second, second_name, remarks)?;
+                let partners = by_id::partners(first.input(), &ids, second, &wanted, remarks)
+                    .map_err(|error| by_id::or_transposed(error, first, second, second_id))?;
                 Ok(Self {
                     partners,
                     ids: Some(ids),
@@ -100,11 +117,10 @@ impl Join {
             }
             (First::Plink(plink), _) => Self::of_plink(plink, second, second_name, remarks),
             (First::Rows(input, rows), _) => {
-                let second_id =
-                    second_name.map(|name| id_column(second, name, remarks)).transpose()?;
+                let named = second_name.map(|name| second.named_ids(name, "", remarks));
+                let (second_id, ids) = named.transpose()?.unzip();
                 let partners =
                     by_position::partners(input, &(0..rows).collect::<Vec<_>>(), second, remarks)?;
-                let ids = second_id.map(|column| second.ids(column)).transpose()?;
                 Ok(Self {
                     ids: ids.map(|ids| ids.select(&partners)),
                     partners,
@@ -125,7 +141,7 @@ impl Join {
         // With no header, PLINK's phenotype file starts with the family and the individual.
         let bare = |column| (!second.has_header && second.needed > 2).then_some(column);
         let column = match id {
-            Some(name) => id_column(second, name, remarks)?,
+            Some(name) => second.named_ids(name, "", remarks)?.0,
             None => named(&["IID", "#IID", "id"]).or(bare(1)).ok_or_else(|| {
                 let setting = second.options.name(Setting::Id);
                 second.error(format!(
@@ -145,23 +161,8 @@ impl Join {
     }
 }
 
-/// The column of ids by its name. Row names have none, and nor may the ids of a transposed table.
-fn id_column(table: &Table, name: &str, remarks: &mut Remarks) -> Result<usize> {
-    if table.names.get(name).is_none()
-        && (table.unnamed_first || (table.options.transpose && table.index[0]))
-    {
-        remarks.note(format!(
-            "{}: took the names of the samples as {}",
-            table.input().name(),
-            quote(name)
-        ));
-        return Ok(0);
-    }
-    table.names.find(name, &table.options.name(Setting::Id)).map_err(|message| {
-        let setting = table.options.name(Setting::Id);
-        table.unknown_column(
-            format!("{message}; if the files name it differently, give {setting} FIRST=SECOND"),
-            &[],
-        )
-    })
+fn named_ids(table: &Table, name: &str, remarks: &mut Remarks) -> Result<(usize, Ids)> {
+    let advice =
+        advice!(table.options, "; if the files name it differently, give {} FIRST=SECOND", Id);
+    table.named_ids(name, &advice, remarks)
 }

@@ -14,7 +14,7 @@ use crate::recipe::Column;
 const CONFIG: Configuration<LittleEndian, Fixint> = config::standard().with_fixed_int_encoding();
 
 /// The sections that are read here. Any other is an extension.
-const OWN: [&str; 4] = ["recipe", "fit", "targets", "alleles"];
+const OWN: [&str; 5] = ["recipe", "fit", "targets", "alleles", "labels"];
 
 #[derive(Serialize, Deserialize)]
 struct RecipeV1<'a> {
@@ -149,6 +149,10 @@ pub(super) fn encode(model: &Model) -> Result<Vec<OwnedSection>, String> {
     if !model.recipe.alleles.is_empty() {
         sections.push(write("alleles", &model.recipe.alleles)?);
     }
+    let labels = (model.recipe.id_name(), model.recipe.groups_name());
+    if labels != (None, None) {
+        sections.push(write("labels", labels)?);
+    }
     Ok(sections)
 }
 
@@ -160,13 +164,20 @@ fn section<'a, T: Deserialize<'a>>(sections: &[Section<'a>], name: &str) -> Resu
     read(name, bytes)
 }
 
+fn optional<'a, T: Deserialize<'a> + Default>(
+    sections: &[Section<'a>],
+    name: &str,
+) -> Result<T, String> {
+    let is_there = sections.iter().any(|section| section.0 == name.as_bytes());
+    if is_there { section(sections, name) } else { Ok(T::default()) }
+}
+
 pub(super) fn decode(sections: &[Section<'_>]) -> Result<Model, String> {
     let recipe: RecipeV1<'_> = section(sections, "recipe")?;
     let fit: FitV1<'_> = section(sections, "fit")?;
     let targets: Vec<TargetV1<'_>> = section(sections, "targets")?;
-    let has_alleles = sections.iter().any(|section| section.0 == b"alleles");
-    let alleles: Vec<[&str; 2]> =
-        if has_alleles { section(sections, "alleles")? } else { Vec::new() };
+    let alleles: Vec<[&str; 2]> = optional(sections, "alleles")?;
+    let (id, groups): (Option<&str>, Option<&str>) = optional(sections, "labels")?;
     let columns = recipe.columns.into_iter().map(|column| Column {
         name: column.name.to_owned(),
         position: narrow(column.position),
@@ -201,6 +212,8 @@ pub(super) fn decode(sections: &[Section<'_>]) -> Result<Model, String> {
             na: owned(recipe.na),
             marks: recipe.marks,
             alleles: alleles.into_iter().map(|pair| pair.map(str::to_owned)).collect(),
+            id: id.map(str::to_owned),
+            groups: groups.map(str::to_owned),
         },
         rows: narrow(fit.rows),
         dropped_rows: narrow(fit.dropped_rows),

@@ -14,6 +14,7 @@ pub(super) struct MatrixReader {
     file: MatrixFile,
     options: ReadOptions,
     pub carried: Vec<Ids>,
+    ids: Option<Ids>,
     groups: Option<Vec<u64>>,
     /// The numbers that stand for a missing value, and what each feature is then, if anything.
     codes: Vec<f64>,
@@ -61,8 +62,9 @@ impl MatrixReader {
             .select(&roles.carry, "to carry through")
             .map_err(|message| input.error(message))?;
         let carried = picks.iter().map(|pick| columns[pick.column].clone()).collect();
+        let ids = Some(plink.ids.clone());
         let calls = markers::matched(plink, recipe, options, remarks)?;
-        Ok(Self { carried, ..Self::new(MatrixFile::Bed(calls), options, roles)? })
+        Ok(Self { carried, ids, ..Self::new(MatrixFile::Bed(calls), options, roles)? })
     }
 
     fn new(file: MatrixFile, options: &ReadOptions, roles: &PredictRoles) -> Result<Self> {
@@ -73,6 +75,7 @@ impl MatrixReader {
             file,
             options: options.clone(),
             carried: Vec::new(),
+            ids: None,
             groups,
             codes: Vec::new(),
             fills: Vec::new(),
@@ -98,6 +101,7 @@ impl MatrixReader {
                 rows.push(Some(Extras {
                     usable,
                     carried: self.carried.iter().map(|ids| ids.text(number).to_owned()).collect(),
+                    id: self.ids.as_ref().map(|ids| ids.text(number).to_owned()),
                     group: self.groups.as_ref().map(|groups| groups[number]),
                     ..Extras::default()
                 }));

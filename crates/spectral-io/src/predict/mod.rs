@@ -29,6 +29,9 @@ pub struct PredictRoles {
     pub carry: Vec<String>,
     /// The column of group labels.
     pub groups: Option<String>,
+    /// Whether to read the column that grouped the training rows, if `groups` names none and a
+    /// table has it.
+    pub usual_groups: bool,
     /// The group labels of an array, as a .npy file.
     pub groups_array: Option<Input>,
     /// The column of observed classes, which [`PredictorBlock::label`] gives if it is there.
@@ -36,7 +39,7 @@ pub struct PredictRoles {
     /// A second table, with observed responses or with features that the first file lacks.
     pub second: Option<Input>,
     /// The column to join the second table on, as in [`Roles::id`](crate::Roles). By default it
-    /// is the first carried column that both tables have.
+    /// is the recipe's id, or else the first carried column, if both tables have it.
     pub id: Option<String>,
 }
 
@@ -45,6 +48,7 @@ pub struct Predictors {
     reader: Reader,
     carried: Vec<String>,
     has_target: Vec<bool>,
+    has_groups: bool,
     second: Option<Second>,
     remarks: Remarks,
 }
@@ -68,6 +72,7 @@ struct Extras {
     /// NaN where absent. Empty if the input has no target.
     targets: Vec<f64>,
     carried: Vec<String>,
+    id: Option<String>,
     group: Option<u64>,
     label: Option<String>,
 }
@@ -120,14 +125,23 @@ impl Predictors {
             (recipe.clone(), roles.clone(), Remarks::default());
         let mut with_codes = options.clone();
         with_codes.na.extend_from_slice(&recipe.na);
-        let mut second = None;
+        let (mut second, mut has_groups) = (None, roles.groups_array.is_some());
         let mut join = |first: First<'_>,
                         recipe: &mut Recipe,
                         roles: &mut PredictRoles,
                         remarks: &mut Remarks| {
-            if let Some(other) = roles.second.take() {
-                let table =
-                    open_second(input, &other, &with_codes, &recipe.target_names(), remarks)?;
+            let open =
+                |other| open_second(input, &other, &with_codes, &recipe.target_names(), remarks);
+            let table = roles.second.take().map(open).transpose()?;
+            if roles.usual_groups && roles.groups.is_none() && !has_groups {
+                let in_second =
+                    |name| table.as_ref().is_some_and(|table| table.names.get(name).is_some());
+                let usual =
+                    recipe.groups_name().filter(|name| first.has_column(name) || in_second(name));
+                roles.groups = usual.map(str::to_owned);
+            }
+            has_groups |= roles.groups.is_some();
+            if let Some(table) = table {
                 second = Some(Second::open(first, table, recipe, roles, remarks)?);
             }
             Ok::<_, Error>(())
@@ -171,7 +185,7 @@ impl Predictors {
         if let Some(second) = second.as_ref().filter(|second| second.has_target.contains(&true)) {
             has_target.clone_from(&second.has_target);
         }
-        Ok(Self { reader, carried, has_target, second, remarks })
+        Ok(Self { reader, carried, has_target, has_groups, second, remarks })
     }
 
     /// The names of the columns that are carried through.
@@ -182,6 +196,11 @@ impl Predictors {
     /// Whether the input has a column for this target of the recipe.
     pub fn has_target(&self, target: usize) -> bool {
         self.has_target.get(target) == Some(&true)
+    }
+
+    /// Whether rows come with their [`group`](PredictorBlock::group).
+    pub fn has_groups(&self) -> bool {
+        self.has_groups
     }
 
     /// What was assumed about the file. Safe to print.
@@ -239,6 +258,11 @@ impl PredictorBlock {
     /// A row's observed class exactly as it is written, if the input has one.
     pub fn label(&self, row: usize) -> Option<&str> {
         self.extras(row)?.label.as_deref()
+    }
+
+    /// A row's id, if the input is PLINK's or has the column that named the training rows.
+    pub fn id(&self, row: usize) -> Option<&str> {
+        self.extras(row)?.id.as_deref().filter(|id| !id.is_empty())
     }
 
     /// A code for a row's group, if it has one. Only equality of codes matters.

@@ -28,9 +28,7 @@ impl Second {
         roles: &mut PredictRoles,
         remarks: &mut Remarks,
     ) -> Result<Self> {
-        let in_first =
-            |name: &str| matches!(first, First::Table(first) if first.names.get(name).is_some());
-        let place = |name: &str| table.names.get(name).filter(|_| !in_first(name));
+        let place = |name: &str| table.names.get(name).filter(|_| !first.has_column(name));
         let mut columns: Vec<usize> =
             recipe.columns.iter().skip(1).rev().map_while(|column| place(&column.name)).collect();
         columns.reverse();
@@ -49,9 +47,18 @@ impl Second {
             )));
         }
         let is_variable = |name: &str| recipe.targets.iter().any(|target| target.0 == name);
-        let id = roles.id.as_ref().or_else(|| {
-            roles.carry.iter().find(|name| in_first(name) && table.names.get(name).is_some())
-        });
+        let names_rows = |name: &&String| {
+            let in_first = match first {
+                First::Table(first) => first.id_column(name).is_some(),
+                First::Plink(_) => true,
+                First::Rows(..) => false,
+            };
+            in_first && table.id_column(name).is_some()
+        };
+        let is_shared = |name: &&String| first.has_column(name) && table.names.get(name).is_some();
+        let id = (roles.id.as_ref())
+            .or_else(|| recipe.id.as_ref().filter(names_rows))
+            .or_else(|| roles.carry.iter().find(is_shared));
         let join = Join::new(first, &table, id.map(String::as_str), &is_variable, remarks)?;
 
         let own = recipe.split_off(recipe.columns.len() - columns.len());

@@ -16,6 +16,7 @@ pub(super) struct TableReader {
     features: Features,
     target_slots: Vec<Option<usize>>,
     carried: Vec<usize>,
+    id: Option<usize>,
     groups: Option<usize>,
     /// The column of observed classes.
     labels: Option<usize>,
@@ -86,6 +87,7 @@ impl TableReader {
         }
         Ok(Self {
             plan,
+            id: recipe.id_name().and_then(|name| table.id_column(name)),
             groups,
             labels,
             table,
@@ -200,6 +202,7 @@ impl TableReader {
             usable,
             targets: targets.map(|slot| slot.map_or(f64::NAN, |slot| row[slot])).collect(),
             carried: table.texts(text, &self.carried),
+            id: self.id.and_then(|column| table.texts(text, &[column]).pop()),
             group: self
                 .groups
                 .and_then(|column| table.label(text, column))

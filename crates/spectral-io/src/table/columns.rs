@@ -56,7 +56,10 @@ impl Input {
         let rows = columns.first().ok_or_else(|| Error::new(name, "has no columns"))?.1.len();
         if let Some((odd, cells)) = columns.iter().find(|column| column.1.len() != rows) {
             let (odd, found) = (quote(odd), count(cells.len(), "row"));
-            return Err(Error::new(name, format!("column {odd} has {found}, but the first has {rows}")));
+            return Err(Error::new(
+                name,
+                format!("column {odd} has {found}, but the first has {rows}"),
+            ));
         }
         let input = Self::spooled(name, |spool| {
             let mut line = Vec::new();

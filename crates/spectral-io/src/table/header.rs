@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::Table;
 use super::layout::{Body, Layout};
-use super::names::{complete, header_names, is_index_name, plink_columns};
+use super::names::{PLINK_RAW, complete, header_names, is_index_name, plink_columns};
 use super::number::Notation;
 use super::records::Dialect;
 use super::sample::{Kind, Sample};
@@ -85,7 +85,16 @@ fn read_sample(text: &Text, options: &ReadOptions, notation: &Notation) -> Resul
     Ok(sample)
 }
 
+/// Nothing but its name tells PLINK's .fam file, which has no header, from another table.
+fn has_fam_name(text: &Text) -> bool {
+    text.input.name().ends_with(".fam")
+}
+
 impl Table {
+    pub fn is_plink_fam(&self) -> bool {
+        has_fam_name(&self.text) && self.names.all() == PLINK_RAW
+    }
+
     pub(super) fn lay_out(
         text: Text,
         options: &ReadOptions,
@@ -117,8 +126,11 @@ impl Table {
         }
         let body = Body::new(&sample);
         let has_schema = text.origin == Origin::Columns;
+        let is_fam = has_fam_name(&text) && body.cells == PLINK_RAW.len();
         let (layout, stack) = if has_schema {
             (Layout { header: Some(0), data: 1, numeric_header: false }, None)
+        } else if is_fam {
+            (Layout { header: None, data: 0, numeric_header: false }, None)
         } else {
             let mut layout = body.layout(options, expected);
             let stack = sample.stack(&mut layout);
@@ -127,7 +139,9 @@ impl Table {
         let Some(first) = sample.rows.get(layout.data) else {
             return Err(Error::no_rows(text.input.name(), "has a header but no rows"));
         };
-        describe(&text, &sample, &layout, options, remarks);
+        if !is_fam {
+            describe(&text, &sample, &layout, options, remarks);
+        }
         let mut names = match layout.header {
             Some(header) => header_names(
                 &text,
@@ -137,6 +151,7 @@ impl Table {
                 &sample.rows[layout.data..],
                 options,
             )?,
+            None if is_fam => PLINK_RAW.map(String::from).to_vec(),
             None => vec![String::new(); body.cells],
         };
         if let Some(stack) = &stack {

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::Table;
 use super::number::composed;
-use crate::error::quote;
+use crate::error::{Remarks, quote};
 use crate::names::fold;
 use crate::setting::advice;
-use crate::{Error, Result, limits};
+use crate::{Error, Result, Setting, limits};
 
 /// The id of each row of a file, by the row's number. They share one string, to stay small.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +16,8 @@ pub(crate) struct Ids {
     pub name: String,
     /// The numbers of the rows that are not empty in the file, with or without an id.
     pub rows: Vec<usize>,
+    /// The first id that had spaces around it, as it was written.
+    pub padded: Option<String>,
     text: String,
     ends: Vec<usize>,
 }
@@ -72,14 +74,57 @@ impl Ids {
     }
 }
 
+/// A cell with the spaces that it has around it in its record, if it has any.
+fn with_padding(record: &[u8], cell: &[u8]) -> Option<String> {
+    let start = record.element_offset(cell.first()?)?;
+    let before = record[..start].iter().rev().take_while(|&&byte| byte == b' ').count();
+    let after = record[start + cell.len()..].iter().take_while(|&&byte| byte == b' ').count();
+    let padded = &record[start - before..start + cell.len() + after];
+    (before + after > 0).then(|| String::from_utf8_lossy(padded).into_owned())
+}
+
 impl Table {
+    /// Where the ids that go by this name are. Row names have no name in the file, and the corner
+    /// of a transposed table usually names the variables and not the samples.
+    pub fn id_column(&self, name: &str) -> Option<usize> {
+        let is_first = self.unnamed_first || (self.options.transpose && self.index[0]);
+        self.names.get(name).or(is_first.then_some(0))
+    }
+
+    /// The column of ids that the user named, and its ids. `advice` ends the error if there is none.
+    pub fn named_ids(
+        &self,
+        name: &str,
+        advice: &str,
+        remarks: &mut Remarks,
+    ) -> Result<(usize, Ids)> {
+        let column = match self.id_column(name) {
+            Some(column) => column,
+            None => self
+                .names
+                .find(name, &self.options.name(Setting::Id))
+                .map_err(|message| self.unknown_column(message + advice, &[name.to_owned()]))?,
+        };
+        let mut ids = self.ids(column)?;
+        if self.names.get(name).is_none() {
+            let file = self.input().name();
+            remarks.note(format!("{file}: took the names of the samples as {}", quote(name)));
+            ids.name = name.to_owned();
+        }
+        Ok((column, ids))
+    }
+
     /// Reads one column as ids.
     pub fn ids(&self, column: usize) -> Result<Ids> {
         let mut ids = Ids::new(self.name(column));
         self.blocks::<Error>(1, true, |buffer, records| {
             for record in records {
                 ids.ends.resize(record.row, ids.text.len());
-                let cell = self.dialect.cells(&buffer[record.text.clone()]).nth(column);
+                let text = &buffer[record.text.clone()];
+                let cell = self.dialect.cells(text).nth(column);
+                if ids.padded.is_none() && self.dialect.separator != b' ' {
+                    ids.padded = cell.and_then(|cell| with_padding(text, cell.bytes));
+                }
                 let cell = cell.filter(|cell| !matches!(cell.bytes, b"NA" | b"#N/A" | b"<NA>"));
                 ids.push(&composed(cell.unwrap_or_default().text()));
             }

@@ -11,8 +11,8 @@ use crate::names::make_unique;
 use crate::setting::advice;
 use crate::{ReadOptions, Result};
 
-/// How the header of PLINK's .raw export starts. These columns describe the individual.
-const PLINK_RAW: [&str; 6] = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"];
+/// How the header of PLINK's .raw export starts. These are also the columns of a .fam file.
+pub(super) const PLINK_RAW: [&str; 6] = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"];
 
 const INDEX_NAMES: [&str; 13] = [
     "",

@@ -79,7 +79,8 @@ impl Notation {
         // A code such as −99.9 is another number once it has passed through single precision.
         let rounded = |code: f64| (code.fract() != 0.0).then_some(f64::from(code as f32));
         let numbers = codes.iter().filter_map(number).map(|(code, _)| code);
-        let numeric_codes = numbers.flat_map(|code| [Some(code), rounded(code)]).flatten().collect();
+        let numeric_codes =
+            numbers.flat_map(|code| [Some(code), rounded(code)]).flatten().collect();
         Self { decimal, origin, codes, numeric_codes }
     }
 

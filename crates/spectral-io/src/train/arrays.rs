@@ -143,7 +143,6 @@ impl Training {
             left_out: Vec::new(),
             classes: labels,
             ids: None,
-            groups_name: None,
             inputs: [&inputs.x, &inputs.y]
                 .into_iter()
                 .chain(&inputs.weights)

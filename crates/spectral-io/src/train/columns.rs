@@ -43,7 +43,7 @@ impl Selection {
         })
     }
 
-    /// Every role, in one table.
+    /// Every role but the id, in one table.
     pub fn of_table(table: &Table, roles: &Roles) -> Result<Self, String> {
         let find = |name: &Option<String>, setting| {
             name.as_ref()
@@ -54,7 +54,6 @@ impl Selection {
             targets: find_targets(table, roles)?,
             weights: find(&roles.weights, Setting::Weights)?,
             groups: find(&roles.groups, Setting::Groups)?,
-            id: find(&roles.id, Setting::Id)?,
             ..Self::of_features(
                 |entries, purpose| table.names.select(entries, purpose),
                 roles,
@@ -95,6 +94,8 @@ pub(super) struct Columns {
     pub classes: bool,
     pub weights: Option<usize>,
     pub groups: Option<usize>,
+    /// Whether `1.1` and `1.10` are different groups.
+    pub exact_groups: bool,
     pub left_out: Vec<(usize, Reason)>,
 }
 
@@ -147,6 +148,7 @@ impl Columns {
             classes: matches!(targets[..], [target] if classify || table.wordy[target]),
             weights: *weights,
             groups: *groups,
+            exact_groups: false,
             left_out: Vec::new(),
         };
         for column in (0..table.width()).filter(|&column| taken[column].is_none()) {
@@ -166,11 +168,12 @@ impl Columns {
 
     pub fn plan(&self, table: &Table) -> Plan {
         let response = if self.classes { Reading::Text } else { Reading::Number };
+        let group = if self.exact_groups { Reading::Text } else { Reading::Label };
         let columns =
             (self.candidates.iter().map(|candidate| (candidate.column, candidate.reading)))
                 .chain(self.targets.iter().map(|&column| (column, response)))
                 .chain(self.weights.map(|column| (column, Reading::Number)))
-                .chain(self.groups.map(|column| (column, Reading::Label)));
+                .chain(self.groups.map(|column| (column, group)));
         Plan::new(table, columns.collect())
     }
 

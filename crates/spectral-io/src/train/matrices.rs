@@ -116,6 +116,12 @@ impl Training {
         let plink = Plink::open(x, options)?;
         let selections = Selections::new(x, &plink.names, false, &second, roles)?;
         let columns = chosen(x, &selections.first, plink.names.len(), options)?;
+        if second.is_plink_fam()
+            && second.ids(second.needed - 1)?.keys().all(|cell| matches!(cell.1, "-9" | "0"))
+        {
+            let advice = advice!(options, "; give them with {} TABLE {} NAME", Responses, Target);
+            return Err(second.error(format!("holds no phenotypes{advice}")));
+        }
         let mut training =
             Self::beside(First::Plink(&plink), second, selections.second, options, roles, remarks)?;
 

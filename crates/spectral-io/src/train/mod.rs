@@ -44,7 +44,6 @@ pub struct Training {
     left_out: Vec<LeftOut>,
     classes: Vec<String>,
     ids: Option<Ids>,
-    groups_name: Option<String>,
     /// The files that are read again, or mapped into memory.
     inputs: Vec<Input>,
     remarks: Remarks,
@@ -184,9 +183,9 @@ impl Training {
         self.ids.as_ref().map(|ids| ids.text(input_row)).filter(|id| !id.is_empty())
     }
 
-    /// The name of the column of groups, if they came from one.
+    /// The name of the column of groups, if they came from one. That is the id if it repeats.
     pub fn groups_name(&self) -> Option<&str> {
-        self.groups_name.as_deref()
+        self.recipe.groups_name()
     }
 
     /// The labels, in order, if the target holds classes. Y is then each row's index among them.

@@ -96,6 +96,9 @@ impl ParsedTable {
             table.check_numbers(plan.columns[slot].0, &profiles[slot], "")?;
         }
         let (mut features, mut left_out, mut settled) = (Vec::new(), Vec::new(), true);
+        if columns.group_slot().is_some_and(|slot| profiles[slot].merges_labels) {
+            settled = std::mem::replace(&mut columns.exact_groups, true);
+        }
         for (slot, candidate) in columns.candidates.iter_mut().enumerate() {
             match settle_feature(table, *candidate, &profiles[slot], reread[slot])? {
                 Outcome::Feature => features.push(slot),

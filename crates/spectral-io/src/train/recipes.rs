@@ -52,6 +52,7 @@ impl Outline {
         report_left_out(&left_out, &table.options, remarks);
         report_categories(&columns, remarks);
         let identifies = |left: &&LeftOut| !matches!(left.reason, Reason::Empty | Reason::OneLevel);
+        let group_column = census.filter.group.filter(|&slot| slot < joined.slots());
         let recipe = Recipe {
             columns,
             targets,
@@ -60,7 +61,8 @@ impl Outline {
             identifiers: left_out.iter().filter(identifies).map(|left| left.name.clone()).collect(),
             na: table.options.na.clone(),
             marks: table.marks(),
-            alleles: Vec::new(),
+            groups: group_column.map(|slot| joined.name(slot).to_owned()),
+            ..Recipe::from_names(Vec::new(), Vec::new())
         };
         Ok(Self { recipe, slots, left_out })
     }

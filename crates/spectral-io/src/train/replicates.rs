@@ -30,6 +30,10 @@ impl Training {
     pub(super) fn with_ids(mut self, ids: Option<Ids>) -> Result<Self> {
         if let Some(ids) = &ids {
             self.recipe.identifiers.insert(0, ids.name.clone());
+            self.recipe.id = Some(ids.name.clone());
+            if self.shape.grouped {
+                self.recipe.groups.get_or_insert_with(|| ids.name.clone());
+            }
             if let Some(id) = self.split_sample(ids)? {
                 self.remarks.warn(format!(
                     "the replicates of {} are in different groups, so folds can separate them and flatter the score",
@@ -43,7 +47,7 @@ impl Training {
     /// An id that appears in two groups.
     fn split_sample<'a>(&self, ids: &'a Ids) -> Result<Option<&'a str>> {
         let (mut groups, mut split, mut rows) = (HashMap::new(), None, 0..);
-        if self.groups_name.as_ref().is_some_and(|name| *name != ids.name) {
+        if self.groups_name().is_some_and(|name| name != ids.name) {
             let scanned = self.store.blocks(&mut |block| {
                 for (&group, row) in block.groups.iter().flatten().zip(&mut rows) {
                     let Some(id) = ids.key(self.original_row(row)) else { continue };

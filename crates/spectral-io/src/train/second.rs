@@ -17,6 +17,26 @@ pub(super) struct Selections {
     pub second: Selection,
 }
 
+/// The targets if none is named and there is no choice: the one column of the second table that has
+/// no other part to play, or the phenotype of a .fam file.
+fn evident_targets(first: &[String], second: &Table, roles: &Roles) -> Option<Vec<usize>> {
+    if !roles.targets.is_empty() || roles.features_only {
+        return None;
+    }
+    if second.is_plink_fam() {
+        return Some(vec![second.needed - 1]);
+    }
+    let id = roles.id.as_deref().map(|id| id.split_once('=').map_or(id, |names| names.1));
+    let given = [id, roles.weights.as_deref(), roles.groups.as_deref()].into_iter().flatten();
+    let taken: Vec<usize> = given.filter_map(|name| second.names.get(name)).collect();
+    let is_shared =
+        |column| second.has_header && first.iter().any(|name| name == second.name(column));
+    let is_free =
+        |&column: &usize| !second.index[column] && !taken.contains(&column) && !is_shared(column);
+    let free: Vec<usize> = (0..second.needed).filter(is_free).take(2).collect();
+    (free.len() == 1).then_some(free)
+}
+
 impl Selections {
     /// A list may name columns of either file. Where both have a name, a target, the weights and
     /// the groups are the second file's, and any other column is the first's.
@@ -28,7 +48,10 @@ impl Selections {
         roles: &Roles,
     ) -> Result<Self> {
         let options = &second.options;
-        let targets = find_targets(second, roles).map_err(|message| second.error(message))?;
+        let targets = match evident_targets(first, second, roles) {
+            Some(targets) => targets,
+            None => find_targets(second, roles).map_err(|message| second.error(message))?,
+        };
         let both = Names::new([first, second.names.all()].concat(), String::new());
         let select = |entries: &[String], purpose: &str| {
             if numbered {
@@ -92,7 +115,7 @@ impl Responses {
 }
 
 impl Training {
-    /// Reads features from `x`, and responses from the table `y`, which may also hold the weights,
+    /// Reads features from `x`, and responses from the array or table `y`, which may also hold the weights,
     /// the groups and columns that `roles` names as features or as fixed.
     ///
     /// `x` is a table, a .npy or .npz array, or a PLINK .bed file. Rows are joined by
@@ -101,6 +124,11 @@ impl Training {
     pub fn from_join(x: &Input, y: &Input, options: &ReadOptions, roles: &Roles) -> Result<Self> {
         let mut remarks = Remarks::default();
         let second = open_second(x, y, options, &expected_names(roles), &mut remarks)?;
+        let mut roles = roles.clone();
+        if roles.targets.is_empty() && !y.format()?.is_table() {
+            roles.targets = second.names.all().to_vec();
+        }
+        let roles = &roles;
         match x.format()? {
             Format::Array | Format::Npz => {
                 Self::from_array_and_table(x, second, options, roles, remarks)

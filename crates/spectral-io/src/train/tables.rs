@@ -33,9 +33,11 @@ impl Training {
     pub fn from_table(input: &Input, options: &ReadOptions, roles: &Roles) -> Result<Self> {
         let mut remarks = Remarks::default();
         let table = Table::open(input, options, &expected_names(roles), &mut remarks)?;
-        let selection = Selection::of_table(&table, roles)
+        let mut selection = Selection::of_table(&table, roles)
             .map_err(|message| table.unknown_column(message, &roles.targets))?;
-        let ids = selection.id.map(|column| table.ids(column)).transpose()?;
+        let id = roles.id.as_ref().map(|name| table.named_ids(name, "", &mut remarks));
+        let (column, ids) = id.transpose()?.unzip();
+        selection.id = column;
         let samples = ids.as_ref().and_then(|ids| replicates::samples(ids, roles, &mut remarks));
         let spare = usize::from(samples.is_some());
         let parsed = ParsedTable::read(table, &selection, roles.classify, spare, &mut remarks)?;
@@ -91,8 +93,6 @@ impl Training {
         let shape = Shape::new(kept, recipe.features(), recipe.targets.len())
             .with_weights(filter.weight.is_some())
             .with_groups(filter.group.is_some());
-        let groups_name = filter.group.filter(|&slot| slot < joined.slots());
-        let groups_name = groups_name.map(|slot| joined.name(slot).to_owned());
         let inputs = joined.tables().map(|(parsed, _)| parsed.table.input().clone()).collect();
         let encoder = Encoder {
             filter,
@@ -121,7 +121,6 @@ impl Training {
             left_out,
             classes,
             ids: None,
-            groups_name,
             inputs,
             remarks,
         })

@@ -51,6 +51,31 @@ mod workbook {
     }
 
     #[test]
+    fn merged_cells_hold_their_value_in_every_kind_of_workbook() {
+        for name in ["merged.xlsx", "merged.xls", "merged.ods"] {
+            let training = open(&fixture(name), "yield").unwrap();
+            assert_eq!(
+                rows(&training),
+                [[0., 1., 3.], [0., 2., 4.], [1., 1., 5.], [1., 2.5, 9.]],
+                "{name}"
+            );
+        }
+    }
+
+    #[test]
+    fn any_error_of_a_formula_is_missing() {
+        let row = |x: &str| format!("<row>{x}<c><v>7</v></c></row>");
+        let number = |x: u8| row(&format!("<c><v>{x}</v></c>"));
+        let error = |name: &str| row(&format!("<c t=\"e\"><v>#{name}!</v></c>"));
+        let cells =
+            [number(3), error("SPILL"), number(1), error("CALC"), error("EXTERNAL"), number(2)];
+        assert_eq!(
+            rows(&open(&with_cells(&cells.concat()), "2").unwrap()),
+            [[3., 7.], [1., 7.], [2., 7.]]
+        );
+    }
+
+    #[test]
     fn huge_sheets_are_refused() {
         let far = (1..7000)
             .map(|row| format!("<row><c r=\"XFD{row}\"><v>1</v></c></row>"))
@@ -87,4 +112,22 @@ fn a_parquet_page_that_claims_two_gigabytes_is_refused() {
     bytes[7..12].copy_from_slice(b"\xfe\xff\xff\xff\x0f");
     let error = crate::read(bytes, "yield").unwrap_err().to_string();
     assert!(error.contains("over the limit of 256 MB"), "{error}");
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn parquet_keeps_its_types() {
+    use crate::*;
+    let options = options(|o| o.na = vec!["-99.9".into()]);
+    let typed =
+        Training::from_table(&fixture("typed.parquet"), &options, &Roles::new(["y"])).unwrap();
+    assert_eq!(typed.recipe().feature_names(), ["s", "ms", "us", "ns", "plot=1.10"]);
+    assert_eq!(
+        rows(&typed),
+        [[2., 2., 2., 2., 0., 3.], [60., 60., 60., 60., 1., 4.], [5., 5., 5., 5., 1., 9.]]
+    );
+
+    let other =
+        Training::from_table(&fixture("interval.parquet"), &options, &Roles::new(["yield"]));
+    assert!(other.unwrap().warnings()[0].contains("left out \"wait\""));
 }

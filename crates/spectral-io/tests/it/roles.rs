@@ -102,7 +102,10 @@ fn classes_have_an_indicator_each_in_memory_and_streamed() {
         let indicators = training.indicators().unwrap();
         let rows = rows_of(&indicators);
         assert_eq!(rows[897..], [[0., 0., 1., 0.], [1., 0., 0., 1.], [4., 1., 0., 0.]]);
-        assert_eq!(indicators.in_memory().map(|data| rows_of(&data)), limit.is_none().then_some(rows));
+        assert_eq!(
+            indicators.in_memory().map(|data| rows_of(&data)),
+            limit.is_none().then_some(rows)
+        );
     }
 }
 

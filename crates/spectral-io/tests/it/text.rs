@@ -141,3 +141,25 @@ fn a_large_file_is_utf_8_or_not_as_a_whole() {
             .contains("windows-1252")
     );
 }
+
+#[test]
+fn comments_escapes_and_stacked_headers() {
+    for text in [
+        "# run 7\n# a b y\n1 5 9\n2 3 8\n4 4 7\n# run 7 ended\n",
+        "# made by: lab, room 2\na,b,y\n1,5,9\n2,3,8\n4,4,7\n#end\n",
+        "a,b,y\n1,5,9\n# lamp changed\n2,3,8\n4,4,7\n",
+        ",inputs,inputs,output\n,a,b,y\n0,1,5,9\n1,2,3,8\n2,4,4,7\n",
+        "kind,inputs,inputs,output\nname,a,b,y\nplot,,,\n0,1,5,9\n1,2,3,8\n2,4,4,7\n",
+    ] {
+        let training = read(text, "y").unwrap_or_else(|error| panic!("{text}{error}"));
+        assert_eq!(training.recipe().feature_names(), ["a", "b"], "{text}");
+        assert_eq!(rows(&training), [[1., 5., 9.], [2., 3., 8.], [4., 4., 7.]], "{text}");
+    }
+    for (text, feature) in [
+        ("\"y\" \"p\"\n1 \"2\\\" steel\"\n2 \"1 tin\"\n3 \"1 tin\"\n", "p=2\" steel"),
+        ("\"p\",\"y\"\n\"pipe 2\\\"\",1\n\"a\",2\n\"a\",3\n", "p=pipe 2\""),
+        ("\"p\",\"y\"\n\"d:\\\",1\n\"a\",2\n\"a\",3\n", "p=d:\\"),
+    ] {
+        assert_eq!(read(text, "y").unwrap().recipe().feature_names(), [feature]);
+    }
+}

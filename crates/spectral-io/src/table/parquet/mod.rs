@@ -196,8 +196,5 @@ fn convert(
         }
         Ok(())
     })?;
-    Ok((
-        text,
-        flat.iter().map(|&at| holds_text(&schema.column(at))).collect(),
-    ))
+    Ok((text, flat.iter().map(|&at| holds_text(&schema.column(at))).collect()))
 }

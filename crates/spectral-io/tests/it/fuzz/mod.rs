@@ -1,5 +1,7 @@
 //! Seeded property tests. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make them a fuzzer.
 
+mod files;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -50,6 +52,8 @@ const PIECES: &[&str] = &[
     "\u{feff}",
     "\x1a",
     "# ",
+    "#",
+    "\\\"",
     "sep=",
     "2024-01-02",
     "kg",
@@ -142,7 +146,7 @@ proptest! {
 
     #[test]
     fn a_damaged_matrix_is_refused_or_consistent(
-        dense in mutated(include_bytes!("../fixtures/half.npy")),
+        dense in mutated(include_bytes!("../../fixtures/half.npy")),
         sparse in mutated(b"%%MatrixMarket matrix coordinate real symmetric\n3 3 3\n1 1 2.5\n3 1 -1\n3 2 4\n"),
     ) {
         if let Ok(array) = Array::read(&Input::from_bytes("a", dense), &ReadOptions::default()) {
