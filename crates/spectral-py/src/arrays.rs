@@ -9,14 +9,16 @@ use spectral_core::{Data, Mat, MatRef};
 use spectral_iter::Sparse;
 
 use crate::error::Result;
+use crate::memory::ensure_room;
 use crate::worker::Worker;
 
 /// A view of an aligned array in C or Fortran order.
 pub fn matrix<'a>(array: &'a PyReadonlyArray2<'_, f64>) -> Result<MatRef<'a, f64>> {
     let (values, rows, columns) = (array.as_slice()?, array.shape()[0], array.shape()[1]);
-    Ok(match array.is_fortran_contiguous() {
-        true => MatRef::from_column_major_slice(values, rows, columns),
-        false => MatRef::from_row_major_slice(values, rows, columns),
+    Ok(if array.is_fortran_contiguous() {
+        MatRef::from_column_major_slice(values, rows, columns)
+    } else {
+        MatRef::from_row_major_slice(values, rows, columns)
     })
 }
 
@@ -32,7 +34,9 @@ pub fn stacked<'a, 'py>(
     rows: impl ExactSizeIterator<Item = &'a [f64]>,
     width: usize,
 ) -> Result<Bound<'py, PyArray2<f64>>> {
-    let array = PyArray2::zeros(py, [rows.len(), width], false);
+    // `PyArray2::zeros` would panic where this raises `MemoryError`.
+    let array = py.import("numpy")?.call_method1("zeros", ((rows.len(), width),))?;
+    let array = array.cast_into::<PyArray2<f64>>().map_err(PyErr::from)?;
     let mut writer = array.readwrite();
     let outs = writer.as_slice_mut()?.chunks_mut(width.max(1));
     outs.zip(rows).for_each(|(out, row)| out.copy_from_slice(row));
@@ -65,6 +69,8 @@ impl SparseDesign {
         threads: usize,
     ) -> Result<Self> {
         let ((rows, columns), values) = (shape, values.as_slice()?);
+        // It is held by rows and by columns.
+        ensure_room(3 * values.len() + rows + columns, "a copy of the sparse matrix")?;
         let worker = Worker::new(py, threads)?;
         Ok(Self(match &structure {
             Indices::Narrow(starts, indices) => {

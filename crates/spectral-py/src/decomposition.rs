@@ -4,10 +4,10 @@ use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 use spectral_core::{Method, Spec};
 use spectral_fit::reusable::Design;
+use spectral_fit::ridge_path::check_memory;
 
 use crate::arrays::{Rows, Vector, matrix, transposed};
 use crate::error::Result;
-use crate::memory;
 use crate::worker::Worker;
 
 /// Coefficients with one row a target, and the intercepts.
@@ -29,7 +29,7 @@ impl Decomposition {
     ) -> Result<Self> {
         let worker = Worker::new(py, threads)?;
         let data = rows.data()?.with_stop(&worker.stop);
-        memory::check_decomposition(data.len(), data.x().ncols())?;
+        check_memory(data.len(), data.features(), 0)?;
         let method = Method::new().intercept(intercept).scale(scale).threaded_solver(true);
         worker.run(|| Design::new(&data, method)).map(Self)
     }

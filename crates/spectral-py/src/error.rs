@@ -1,6 +1,6 @@
 //! Errors as Python's exceptions.
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use specreg::spectral_io;
 use spectral_core::Error;
@@ -57,6 +57,7 @@ impl From<Error> for Exception {
             Error::Magnitude { what, column } => Self(MagnitudeError::new_err(format!(
                 "{what}[:, {column}] is too large or too small to square; rescale it to between 1e-120 and 1e120"
             ))),
+            Error::OutOfMemory(message) => Self(PyMemoryError::new_err(message)),
             Error::Interrupted => Self(PyKeyboardInterrupt::new_err(())),
             other => Self::value(other),
         }

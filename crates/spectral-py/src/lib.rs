@@ -24,13 +24,15 @@ mod _native {
     #[pymodule_export]
     use crate::gains::ridge_gains;
     #[pymodule_export]
-    use crate::memory::available;
+    use crate::memory::available_memory;
     #[pymodule_export]
     use crate::model::{Model, write_text};
     #[pymodule_export]
     use crate::regression::{Summaries, fit, summarise};
     #[pymodule_export]
-    use crate::ridge::{ridge_fold_squares, ridge_leave_one_out, ridge_solve, total_squares};
+    use crate::ridge::{
+        choose, ridge_fold_squares, ridge_leave_one_out, ridge_solve, total_squares,
+    };
     #[pymodule_export]
     use crate::theory::{filter_values, risk};
 

@@ -3,11 +3,10 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 use spectral_core::Error;
-use spectral_fit::{FoldSummaries, Regression};
+use spectral_fit::{FoldSummaries, Regression, Setting};
 
 use crate::arrays::{Rows, Split, splits};
 use crate::error::{Exception, Result};
-use crate::memory;
 use crate::model::Model;
 use crate::worker::Worker;
 
@@ -30,6 +29,15 @@ pub struct Settings<'py> {
     target_names: Option<Vec<String>>,
 }
 
+/// A setting as Python writes it: `kernel`, `select="cv"` or `smooth=2`.
+fn as_parameter(setting: Setting, value: Option<&str>) -> String {
+    match value {
+        None => setting.name().into(),
+        Some(number) if number.parse::<f64>().is_ok() => format!("{}={number}", setting.name()),
+        Some(text) => format!("{}={text:?}", setting.name()),
+    }
+}
+
 impl Settings<'_> {
     fn regression(&self, worker: &Worker<'_>) -> Result<Regression> {
         let mut regression = Regression::new(self.filter.parse()?)
@@ -38,8 +46,11 @@ impl Settings<'_> {
             .one_se(self.one_se)
             .shared_strength(self.shared_strength)
             .seed(self.seed)
-            .max_memory(self.max_memory.unwrap_or_else(|| memory::available() / 2))
+            .vocabulary(as_parameter)
             .stop_when(worker.stop.clone());
+        if let Some(bytes) = self.max_memory {
+            regression = regression.max_memory(bytes);
+        }
         if let Some(rule) = &self.select {
             regression = regression.select(rule.parse()?);
         }

@@ -9,7 +9,6 @@ use spectral_iter::Operator;
 
 use crate::arrays::{Rows, Split, Vector, matrix, splits, stacked, transposed};
 use crate::error::Result;
-use crate::memory;
 use crate::worker::Worker;
 
 /// About so many residuals or coefficients are handed to Python at a time.
@@ -38,7 +37,7 @@ pub fn ridge_solve<'py>(
     let (py, worker) = (visit.py(), Worker::new(visit.py(), threads)?);
     let (stop, sparse, penalties) = (&*worker.stop, rows.x.sparse(), matrix(&penalties)?);
     let data = rows.data()?.with_stop(stop);
-    memory::check_decomposition(data.len(), data.x().ncols())?;
+    ridge_path::check_memory(data.len(), data.features(), data.y().ncols())?;
     let solve: Box<Solve<'_>> = match sparse {
         Some(x) => Box::new(|some| solve_operator(x, &data, intercept, some, stop)),
         None => {
@@ -72,7 +71,7 @@ pub fn ridge_leave_one_out<'py>(
     let (stop, sparse) = (&*worker.stop, rows.x.sparse());
     let data = rows.data()?.with_stop(stop);
     let (count, targets) = data.y().shape();
-    memory::check_decomposition(count, sparse.map_or(data.x().ncols(), |x| x.columns()))?;
+    ridge_path::check_memory(count, sparse.map_or(data.features(), |x| x.columns()), targets)?;
     let sparse = sparse.map(|x| worker.run(|| SparseRows::new(x, &data, stop))).transpose()?;
     let problem = worker.run(|| match &sparse {
         Some(rows) => RidgeProblem::new(rows, intercept),
@@ -118,7 +117,6 @@ pub fn ridge_fold_squares<'py>(
     threads: usize,
 ) -> Result<Vec<Bound<'py, PyArray2<f64>>>> {
     let (worker, data) = (Worker::new(py, threads)?, rows.data()?);
-    memory::check_decomposition(data.len(), data.x().ncols())?;
     let ridge = Regression::new("ridge".parse()?).scale(false).intercept(intercept);
     let ridge = match folds {
         Folds::Contiguous(count) => ridge.folds(count).shuffle(false),
@@ -129,6 +127,13 @@ pub fn ridge_fold_squares<'py>(
     let table =
         |squares: &[Vec<f64>]| stacked(py, squares.iter().map(Vec::as_slice), penalties.len());
     each.iter().map(|fold| table(&fold.squares)).collect()
+}
+
+/// For each row of `scores`, the place of the best, which is the highest.
+#[pyfunction]
+pub fn choose(scores: PyReadonlyArray2<'_, f64>) -> Result<Vec<usize>> {
+    let errors = -matrix(&scores)?.transpose();
+    Ok((0..errors.ncols()).map(|row| ridge_path::choose(errors.col_as_slice(row))).collect())
 }
 
 /// Each target's Σ w (y − ȳ)² over some rows.

@@ -33,6 +33,14 @@ class Rows(NamedTuple):
     groups: NDArray[np.uint64] | None = None
 
 
+class NewRows(NamedTuple):
+    """Rows to predict, optionally with the codes of their runs, and the threads to use."""
+
+    x: "Floats | _native.Sparse"
+    runs: NDArray[np.uint64] | None
+    threads: int
+
+
 def validate(estimator: Any, X: Table, y: Table, *, reset: bool = True) -> tuple[Table, Floats]:
     """X and y as arrays of floats, by scikit-learn's conventions."""
     X, y = validate_data(estimator, X, y, reset=reset, validate_separately=(CHECK_X, CHECK_Y))
@@ -104,6 +112,18 @@ def rows(X: Table, y: Floats, weights: Floats | None, groups: Table, threads: in
     return Rows(design(X, threads), columns(y), weights, codes)
 
 
+def part(whole: Rows, own: slice) -> Rows:
+    """Some of the rows, with X as it was."""
+    weights, groups = (None if values is None else values[own] for values in whole[2:])
+    return Rows(whole.x, dense(whole.y[own]), weights, groups)  # type: ignore[arg-type, index]
+
+
+def new_rows(X: Table, groups: Table, threads: int) -> NewRows:
+    """Validated X for a native model."""
+    runs = None if groups is None else _group_codes(groups, X.shape[0])
+    return NewRows(design(X, threads), runs, threads)
+
+
 def weights(sample_weight: Table, count: int, *, may_be_zero: bool = False) -> Floats | None:
     """One weight a row. Only a piece of the data `may_be_zero` throughout."""
     if sample_weight is None:
@@ -130,19 +150,27 @@ def splits(given: Iterable[tuple[Table, Table]], count: int) -> list[Split]:
     return found
 
 
+def refuse_missing(labels: Iterable[object], name: str, needed: str) -> None:
+    """Refuse any library's missing value among some distinct labels."""
+    for label in labels:
+        if not isinstance(label, str) and str(label) in ("None", "nan", "NaT", "<NA>"):
+            raise ValueError(
+                f"{name} holds the missing value {label}, but every row needs a {needed}"
+            )
+
+
 def _group_codes(groups: Table, count: int) -> NDArray[np.uint64]:
     labels = np.asarray(groups)
     if labels.shape != (count,):
         raise ValueError(f"groups.shape == {labels.shape}, expected {(count,)}")
     each = labels.tolist()
     codes = {label: _group_code(label) for label in set(each)}
+    refuse_missing(codes, "groups", "group")
     return np.fromiter(map(codes.__getitem__, each), np.uint64, count)
 
 
 def _group_code(label: object) -> int:
     """A number that is the same in every block and process, which `hash` is not."""
-    if not isinstance(label, str) and str(label) in ("None", "nan", "NaT", "<NA>"):
-        raise ValueError(f"groups holds the missing value {label}, but every row needs a group")
     if isinstance(label, float) and label.is_integer():
         label = int(label)
     text = f"{isinstance(label, str)} {label}".encode(errors="backslashreplace")

@@ -68,8 +68,8 @@ class LeaveOneOut:
         return [self.scoring(self.identity, *pair, **self.params) for pair in pairs]
 
     def chosen(self) -> Any:
-        """As in scikit-learn, nothing beats a first score of NaN."""
-        return np.where(np.isnan(self.scores[:, 0]), 0, _scores.best(self.scores))
+        """The place of each target's penalty, or of the shared one."""
+        return _scores.best(self.scores)
 
     def choose(self) -> Any:
         """Each target's penalty."""

@@ -108,5 +108,5 @@ def r2_of_blocks(blocks: list[Squares | None]) -> float:
 
 
 def best(scores: Floats) -> Any:
-    """The first of the highest scores in each row. NaN ranks last."""
-    return np.where(np.isnan(scores), -np.inf, scores).argmax(axis=1)
+    """The place of the best score in each row, by the choice that every fit makes."""
+    return np.array(_native.choose(_arrays.dense(scores)))
