@@ -23,6 +23,7 @@ pub struct Classes {
     roc: Vec<(usize, Vec<[f64; 2]>)>,
     /// Each bin's mean probability, the share that came true, and its number of rows.
     reliability: Vec<[f64; 3]>,
+    pub(super) coefficients: Vec<(String, Vec<f64>)>,
 }
 
 impl Classes {
@@ -58,6 +59,17 @@ impl Classes {
     #[must_use]
     pub fn reliability(mut self, predicted: f64, observed: f64, count: f64) -> Self {
         self.reliability.push([predicted, observed, count]);
+        self
+    }
+
+    /// Adds the coefficients that give the score of one class. The first six classes' are drawn.
+    #[must_use]
+    pub fn coefficients(
+        mut self,
+        class: impl Into<String>,
+        coefficients: impl IntoIterator<Item: Borrow<f64>>,
+    ) -> Self {
+        self.coefficients.push((class.into(), numbers(coefficients).collect()));
         self
     }
 

@@ -1,8 +1,10 @@
 //! A target's coefficients: a curve for spectra, named bars for a table, and a list of the largest.
 
-use super::Report;
-use super::card::{Card, MOST_BARS, axes, bars, largest, largest_of, list, ordinals};
+use std::collections::HashSet;
+
+use super::card::{Card, MOST_BARS, axes, bars, largest, largest_of, list, name};
 use super::table::{Cell, Table};
+use super::{Report, Target};
 use crate::{Axis, Series, numerals};
 
 /// So many features or fewer are never taken for a spectrum, and are all listed.
@@ -14,12 +16,16 @@ const SHORTEST_WAVELENGTH: f64 = 50.0;
 const SHARED: &str = "Correlated features share their effect, so read them together.";
 
 pub(super) struct Coefficients<'a> {
-    values: &'a [f64],
-    names: &'a [String],
-    spreads: &'a [f64],
-    baselines: &'a [(String, String)],
+    values: Vec<f64>,
+    /// The place of each among the features, which leaves gaps where some are fixed.
+    places: Vec<usize>,
+    names: Vec<&'a str>,
+    spreads: Vec<f64>,
+    baselines: Vec<&'a (String, String)>,
     /// Coefficient × spread, or the coefficient if the spreads are not known.
     effects: Vec<f64>,
+    /// The class whose score the coefficients give, if they give no prediction.
+    class: Option<&'a str>,
 }
 
 /// A name as the text before its number, the number, and the text after it.
@@ -31,21 +37,42 @@ fn split_number(name: &str) -> Option<(&str, f64, &str)> {
 }
 
 impl<'a> Coefficients<'a> {
-    /// Names or spreads of another length belong to other columns, and are not used.
-    pub fn new(report: &'a Report, values: &'a [f64]) -> Self {
+    /// Names or spreads of another length belong to other columns, and are not used. Fixed effects
+    /// are left out, since they have a table of their own and are no part of a spectrum.
+    pub fn new(report: &'a Report, target: &Target, all: &[f64], class: Option<&'a str>) -> Self {
         let Report { feature_names: names, feature_spreads: spreads, baselines, .. } = report;
-        let names = if names.len() == values.len() { &names[..] } else { &[] };
-        let spreads = if spreads.len() == values.len() { &spreads[..] } else { &[] };
-        let effect = |at: usize| values[at] * spreads.get(at).unwrap_or(&1.0);
-        Self { values, names, spreads, baselines, effects: (0..values.len()).map(effect).collect() }
+        let names = if names.len() == all.len() { &names[..] } else { &[] };
+        let spreads = if spreads.len() == all.len() { &spreads[..] } else { &[] };
+        let fixed: HashSet<_> = target.fixed_effects.iter().map(|effect| &effect.0).collect();
+        let is_shrunk = |&at: &usize| names.get(at).is_none_or(|name| !fixed.contains(name));
+        let places: Vec<_> = (0..all.len()).filter(is_shrunk).collect();
+        let is_fixed =
+            |column: &str| fixed.iter().any(|name| name.starts_with(&format!("{column}=")));
+        Self {
+            values: places.iter().map(|&at| all[at]).collect(),
+            names: places.iter().filter_map(|&at| Some(&names.get(at)?[..])).collect(),
+            spreads: places.iter().filter_map(|&at| spreads.get(at).copied()).collect(),
+            effects: places.iter().map(|&at| all[at] * spreads.get(at).unwrap_or(&1.0)).collect(),
+            baselines: baselines.iter().filter(|baseline| !is_fixed(&baseline.0)).collect(),
+            places,
+            class,
+        }
     }
 
     fn name(&self, index: usize) -> String {
         match self.names.get(index) {
             // A table with no header has numbers for names.
-            Some(name) if name.parse::<u8>().is_err() => name.clone(),
+            Some(&name) if name.parse::<u8>().is_err() => name.into(),
             Some(number) => format!("column {number}"),
-            None => format!("column {}", index + 1),
+            None => format!("column {}", self.places[index] + 1),
+        }
+    }
+
+    /// A card's title, and what its coefficients change.
+    fn subject(&self, title: &str) -> (String, String) {
+        match self.class.map(name) {
+            Some(class) => (format!("{title} for {class}"), format!("score of {class}")),
+            None => (title.into(), "prediction".into()),
         }
     }
 
@@ -70,7 +97,7 @@ impl<'a> Coefficients<'a> {
     /// The numbers in names such as `900`, `nm900` or `900 nm`, if they run one way.
     fn wavelengths(&self) -> Option<Vec<f64>> {
         let (prefix, _, suffix) = split_number(self.names.first()?)?;
-        let number = |name: &String| {
+        let number = |name: &&str| {
             split_number(name).filter(|own| (own.0, own.2) == (prefix, suffix)).map(|own| own.1)
         };
         let all = self.names.iter().map(number).collect::<Option<Vec<_>>>()?;
@@ -89,34 +116,64 @@ impl<'a> Coefficients<'a> {
         steps < 0.25 * deviations
     }
 
+    /// The axis along which the features lie in order, their positions on it and words for them.
+    fn in_order(&self) -> (Axis, Vec<f64>, String) {
+        match self.wavelengths() {
+            Some(wavelengths) => {
+                let label = if self.names[0].contains("cm") { "wavenumber" } else { "wavelength" };
+                let place = format!("at each {label}, as the columns are named");
+                (Axis::linear(label), wavelengths, place)
+            }
+            None => {
+                let numbers = self.places.iter().map(|&place| (place + 1) as f64).collect();
+                (Axis::count("column"), numbers, "of each column, in order".into())
+            }
+        }
+    }
+
+    fn is_spectrum(&self) -> bool {
+        let is_smooth = || self.baselines.is_empty() && self.has_smooth_spreads();
+        self.values.len() > FEW && (self.wavelengths().is_some() || is_smooth())
+    }
+
     pub fn cards(&self) -> Vec<Card> {
-        let count = self.values.len();
         if !self.effects.iter().any(|effect| effect.is_finite()) {
             return Vec::new();
         }
-        if let Some(wavelengths) = self.wavelengths().filter(|_| count > FEW) {
-            let label = if self.names[0].contains("cm") { "wavenumber" } else { "wavelength" };
-            let place = format!("at each {label}, as the columns are named");
-            return vec![self.curve("Coefficients", Axis::linear(label), &wavelengths, &place)];
+        if self.is_spectrum() {
+            return vec![self.curve("Coefficients")];
         }
-        let in_order = |title| {
-            self.curve(title, Axis::count("column"), &ordinals(count), "of each column, in order")
-        };
-        if count > FEW && self.baselines.is_empty() && self.has_smooth_spreads() {
-            return vec![in_order("Coefficients")];
-        }
-        [self.bars()]
-            .into_iter()
-            .chain((count > MANY).then(|| in_order("All coefficients")))
-            .collect()
+        let all = (self.values.len() > MANY).then(|| self.curve("All coefficients"));
+        [self.bars()].into_iter().chain(all).collect()
     }
 
-    fn curve(&self, title: &str, axis: Axis, positions: &[f64], place: &str) -> Card {
+    /// The importance of each feature to some components, drawn as the coefficients are.
+    pub fn vip(&self, all: &[f64]) -> Option<Card> {
+        let vip = self.places.iter().map(|&at| all.get(at).copied()).collect::<Option<Vec<_>>>()?;
+        let (figure, some) = if self.is_spectrum() {
+            let (axis, positions, _) = self.in_order();
+            let figure = axes(axis, Axis::linear("VIP")).with(Series::horizontal(1.0));
+            (figure.with(Series::line(positions, &vip).thin()), String::new())
+        } else {
+            (
+                bars("VIP", &vip, |at| self.name(at)).with(Series::vertical(1.0)),
+                largest_of(vip.len()),
+            )
+        };
+        let caption = format!(
+            "How much each feature weighs in the components that explain the target. Above 1, it \
+            matters more than the average feature.{some}"
+        );
+        (!vip.is_empty()).then(|| Card::figure("Importance (VIP)", figure, caption))
+    }
+
+    fn curve(&self, title: &str) -> Card {
+        let ((axis, positions, place), (title, changed)) = (self.in_order(), self.subject(title));
         let figure = axes(axis, Axis::linear("coefficient"))
             .with(Series::horizontal(0.0))
-            .with(Series::line(positions, self.values).thin());
-        let caption = format!("The change in the prediction for one unit more {place}. {SHARED}");
-        Card::figure(title, figure, caption)
+            .with(Series::line(positions, &self.values).thin());
+        let caption = format!("The change in the {changed} for one unit more {place}. {SHARED}");
+        Card::figure(&title, figure, caption)
     }
 
     fn bars(&self) -> Card {
@@ -125,20 +182,21 @@ impl<'a> Coefficients<'a> {
         } else {
             ("coefficient × SD", "one standard deviation (SD)")
         };
+        let (title, changed) = self.subject("Largest effects");
         let mut caption = format!(
-            "The change in the prediction for {step} more of each feature.{} {SHARED}",
+            "The change in the {changed} for {step} more of each feature.{} {SHARED}",
             largest_of(self.values.len())
         );
         if !self.baselines.is_empty() {
             // If there are too many to list, those of the bars must still be among them.
             let drawn = largest(&self.effects, MOST_BARS);
-            let mut baselines: Vec<_> = self.baselines.iter().collect();
+            let mut baselines = self.baselines.clone();
             baselines.sort_by_cached_key(|(column, _)| {
                 !drawn.iter().any(|&at| self.name(at).starts_with(&format!("{column}=")))
             });
             let levels = baselines.iter().map(|(column, level)| format!("{column}={level}"));
             caption += &format!(" A level is measured from its baseline: {}.", list(levels));
         }
-        Card::figure("Largest effects", bars(label, &self.effects, |at| self.name(at)), caption)
+        Card::figure(&title, bars(label, &self.effects, |at| self.name(at)), caption)
     }
 }

@@ -8,6 +8,8 @@ use super::{accuracy, filter, selection, variance, weights};
 use crate::numerals;
 
 const LISTED_MEMBERS: usize = 20;
+/// So many classes have their coefficients drawn.
+const DRAWN_CLASSES: usize = 6;
 
 /// A leading card with tiles, text or a wide card beside it, then a grid of cards.
 #[derive(Default)]
@@ -52,7 +54,7 @@ fn tiles(target: &Target) -> Vec<Tile> {
 impl Section {
     /// What all targets share, the distances and the spectrum, is drawn for the first only.
     pub fn of_target(report: &Report, target: &Target, is_first: bool) -> Self {
-        let coefficients = Coefficients::new(report, &target.coefficients);
+        let coefficients = Coefficients::new(report, target, &target.coefficients, None);
         let spectrum = target.spectrum.as_ref().unwrap_or(&report.spectrum);
         let classes = target.classes.as_ref();
         let checks = [
@@ -62,8 +64,13 @@ impl Section {
             report.distances.as_ref().filter(|_| is_first).and_then(Distances::card),
             filter::filter(spectrum, target),
         ];
+        let of_classes = classes.iter().flat_map(|own| &own.coefficients).take(DRAWN_CLASSES);
+        let of_classes = of_classes.flat_map(|(class, values)| {
+            Coefficients::new(report, target, values, Some(class)).cards()
+        });
         let effects = [
-            variance::fixed_effects(target),
+            coefficients.vip(&target.vip),
+            variance::fixed_effects(report, target),
             target.variance.as_ref().and_then(Variance::card),
             weights::bands(target),
             weights::members(target),
@@ -76,6 +83,7 @@ impl Section {
             is_first.then(|| filter::spectrum(&report.spectrum)).flatten(),
         ];
         let mut cards: Vec<_> = checks.into_iter().flatten().chain(coefficients.cards()).collect();
+        cards.extend(of_classes);
         cards.extend(effects.into_iter().flatten().chain(weights::response_curves(target)));
         cards.extend(tuning.into_iter().flatten());
 

@@ -12,6 +12,7 @@ use crate::{Axis, Color, Series, numerals};
 pub struct Selection {
     pub(super) strength_name: String,
     pub(super) criterion: String,
+    pub(super) reading: String,
     pub(super) strengths: Vec<f64>,
     pub(super) errors: Vec<f64>,
     pub(super) standard_errors: Vec<f64>,
@@ -29,6 +30,9 @@ impl Selection {
         Self {
             strength_name: strength_name.into(),
             criterion: "mean squared error".into(),
+            reading: "How each strength scored; lower is better. A flat bottom means that the choice \
+                matters little, and a minimum at either end that a better strength may lie beyond it."
+                .into(),
             strengths,
             errors,
             standard_errors: Vec::new(),
@@ -40,6 +44,12 @@ impl Selection {
     #[must_use]
     pub fn criterion(self, criterion: impl Into<String>) -> Self {
         Self { criterion: criterion.into(), ..self }
+    }
+
+    /// Says how to read the curve, if its minimum is not what was sought.
+    #[must_use]
+    pub fn reading(self, reading: impl Into<String>) -> Self {
+        Self { reading: reading.into(), ..self }
     }
 
     /// The standard error of each error.
@@ -95,10 +105,7 @@ pub(super) fn curve(selection: &Selection) -> Option<Card> {
         .with(Series::line(&strengths, &errors))
         .with_all(selection.chosen.map(mark));
     let bars = if standard_errors.is_empty() { "" } else { " Bars reach one standard error." };
-    let caption = format!(
-        "How each strength scored; lower is better. A flat bottom means that the choice matters \
-        little, and a minimum at either end that a better strength may lie beyond it.{bars}"
-    );
+    let caption = format!("{}{bars}", selection.reading);
     best.is_finite().then(|| Card::figure("Choice of strength", figure, caption))
 }
 

@@ -22,12 +22,14 @@ pub struct Target {
     pub(super) observed: Vec<f64>,
     pub(super) outliers: Vec<(String, (f64, f64))>,
     pub(super) coefficients: Vec<f64>,
+    pub(super) vip: Vec<f64>,
     pub(super) l_curve: Vec<(f64, f64)>,
     pub(super) corner: Option<(f64, f64)>,
     pub(super) member_weights: Vec<(String, f64)>,
     pub(super) column_weights: Vec<(String, f64)>,
     pub(super) band_weights: Vec<(String, f64)>,
     pub(super) response_curves: Vec<(String, Vec<(f64, f64)>)>,
+    pub(super) response_name: Option<String>,
     pub(super) fixed_effects: Vec<(String, (f64, f64))>,
     pub(super) variance: Option<Variance>,
     pub(super) classes: Option<Classes>,
@@ -105,6 +107,12 @@ impl Target {
         Self { coefficients: numbers(coefficients).collect(), ..self }
     }
 
+    /// Each feature's importance in the projection (VIP), in the order of the coefficients.
+    #[must_use]
+    pub fn vip(self, vip: impl IntoIterator<Item: Borrow<f64>>) -> Self {
+        Self { vip: numbers(vip).collect(), ..self }
+    }
+
     /// Adds a row that was predicted far worse than the others. The first ones added are named.
     #[must_use]
     pub fn outlier(mut self, name: impl Into<String>, predicted: f64, observed: f64) -> Self {
@@ -159,6 +167,12 @@ impl Target {
         let curve = numbers(values).zip(numbers(predictions)).collect();
         self.response_curves.push((column.into(), curve));
         self
+    }
+
+    /// Names the height of the [response curves](Self::response_curve), if it is not the prediction.
+    #[must_use]
+    pub fn response_name(self, name: impl Into<String>) -> Self {
+        Self { response_name: Some(name.into()), ..self }
     }
 
     /// Adds a coefficient that was not shrunk. Its standard error is NaN if it is not known.

@@ -69,11 +69,12 @@ pub(super) fn leading_bands(targets: &[Target]) -> Option<Card> {
 pub(super) fn response_curves(target: &Target) -> Vec<Card> {
     let curves = &target.response_curves[..target.response_curves.len().min(MOST_CURVES)];
     let (low, high) = least_and_greatest(curves.iter().flat_map(|one| &one.1).map(|at| &at.1));
+    let response = name(target.response_name.as_deref().unwrap_or("prediction"));
     let card = |(column, points): &(String, Vec<(f64, f64)>)| {
         let line = Series::line(points.iter().map(|p| p.0), points.iter().map(|p| p.1));
-        let figure = axes(Axis::linear(column), Axis::linear("prediction").range(low, high))
+        let figure = axes(Axis::linear(column), Axis::linear(&response).range(low, high))
             .with(if points.len() <= 5 { line.markers() } else { line });
-        let caption = format!("How the prediction changes when only {} does.", name(column));
+        let caption = format!("How the {response} changes when only {} does.", name(column));
         Card::figure(&format!("Response along {column}"), figure, caption)
     };
     curves.iter().map(card).collect()
