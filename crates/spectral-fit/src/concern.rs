@@ -16,6 +16,12 @@ pub enum Concern {
     NoStandardError,
     /// A formula was asked to score grouped rows.
     GroupsIgnored { rule: Rule },
+    /// These classes have fewer rows than so many.
+    RareClasses { labels: Vec<String>, fewest: usize },
+    /// Each of these classes has all its rows in one group.
+    ClassesInOneGroup { labels: Vec<String> },
+    /// Weights of classes were given to a regression.
+    ClassWeightsUnused,
     /// These features don't vary.
     ConstantFeatures { features: Vec<usize>, centred: bool },
     /// The target doesn't vary.
@@ -127,6 +133,16 @@ impl Mismatch {
     }
 }
 
+/// The start of a sentence about some classes, of which it names the first ten.
+fn classes_have(labels: &[String]) -> String {
+    let named: Vec<_> = labels.iter().take(10).map(|label| format!("{label:?}")).collect();
+    match (labels.len(), named.join(", ")) {
+        (1, name) => format!("the class {name} has"),
+        (..=10, names) => format!("the classes {names} have"),
+        (count, names) => format!("the classes {names} and {} more have", count - 10),
+    }
+}
+
 impl Concern {
     /// Whether this only informs, and says nothing against the model.
     pub(crate) fn is_note(&self) -> bool {
@@ -149,6 +165,17 @@ impl Concern {
             Self::GroupsIgnored { rule } => format!(
                 "{rule} treats rows as independent and ignores the groups, so it is optimistic; cv respects them"
             ),
+            Self::RareClasses { labels, fewest } => format!(
+                "{} fewer than {fewest} rows, too few to hold out, so the score and the probabilities \
+                 can't be trusted there; add rows, or merge classes",
+                classes_have(labels)
+            ),
+            Self::ClassesInOneGroup { labels } => format!(
+                "{} rows in one group only, which no fit can both learn and be tested on, so the score \
+                 and the probabilities can't be trusted there",
+                classes_have(labels)
+            ),
+            Self::ClassWeightsUnused => "class weights have no effect: the target is not classified".into(),
             Self::ConstantFeatures { features, centred } => match features.len() {
                 1 => format!("one feature is {}, and has the coefficient 0", state(*centred)),
                 count => format!("{count} features are {}, and have the coefficient 0", state(*centred)),

@@ -49,8 +49,9 @@ pub use model::{
     Band, Curve, Diagnostics, FeatureMaps, HeldOutRows, History, Intervals, Layout, Model,
     Predictor, Score, TargetModel, Warning,
 };
-pub use plan::available_memory;
-pub use regression::{Comparison, FoldErrors, Regression};
+pub use model::{Classes, HeldOutClasses, LabelKind, Levels};
+pub use plan::{ClassWeights, available_memory};
+pub use regression::{Classifier, Comparison, FoldErrors, Regression};
 pub use rule::Rule;
 pub use setting::{Setting, Vocabulary};
 pub use spectral_core::{

@@ -92,10 +92,23 @@ impl Residuals {
             .for_each(|(own, more)| own.extend(more));
     }
 
-    /// Gives each target that has a score its intervals and held-out predictions.
-    pub fn attach(&self, targets: &mut [TargetModel]) {
+    fn order(&self) -> Vec<usize> {
         let mut order: Vec<_> = (0..self.rows.len()).collect();
         order.sort_by_key(|&i| self.rows[i]);
+        order
+    }
+
+    /// The rows in increasing order, and the predictions of the targets that kept their responses.
+    pub fn predicted(&self) -> (Vec<usize>, Mat<f64>) {
+        let order = self.order();
+        let predicted = |i: usize, t: usize| self.observed[t][order[i]] - self.values[t][order[i]];
+        let predicted = Mat::from_fn(order.len(), self.observed.len(), predicted);
+        (order.into_iter().map(|i| self.rows[i]).collect(), predicted)
+    }
+
+    /// Gives each target that has a score its intervals and held-out predictions.
+    pub fn attach(&self, targets: &mut [TargetModel]) {
+        let order = self.order();
         let scored = targets.par_iter_mut().enumerate().filter(|(_, model)| model.score.is_some());
         scored.for_each(|(target, model)| {
             let residuals = &self.values[target];

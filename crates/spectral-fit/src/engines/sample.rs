@@ -214,7 +214,9 @@ impl<'a> Sample<'a> {
     /// The same rows dealt afresh, if they are in memory and enough for that.
     fn dealt(&self, dealing: Dealing) -> Result<Option<Self>> {
         let Some(data) = self.data() else { return Ok(None) };
-        let Ok(folds) = Folds::new(dealing, Census::of(&data)?) else { return Ok(None) };
+        let Ok(folds) = Folds::new(dealing, Census::of(&data, dealing.stratified)?) else {
+            return Ok(None);
+        };
         let mut own = self.beside(self.features.clone());
         own.deal(&folds);
         if !self.parts.is_empty() {

@@ -1,11 +1,13 @@
 //! The result of a fit.
 
+mod classes;
 mod delays;
 mod intervals;
 mod layout;
 mod maps;
 mod predictor;
 
+pub use classes::{Classes, HeldOutClasses, LabelKind, Levels};
 pub(crate) use delays::Delays;
 pub use delays::History;
 pub use intervals::Intervals;
@@ -35,6 +37,8 @@ pub struct Model {
     pub(crate) maps: FeatureMaps,
     #[serde(default)]
     pub(crate) layout: Layout,
+    #[serde(default)]
+    pub(crate) classes: Option<Classes>,
 }
 
 impl Model {
@@ -64,6 +68,11 @@ impl Model {
     /// Which features are fixed, and which belong to each band.
     pub fn layout(&self) -> &Layout {
         &self.layout
+    }
+
+    /// The classes, if a [`Classifier`](crate::Classifier) fitted it.
+    pub fn classes(&self) -> Option<&Classes> {
+        self.classes.as_ref()
     }
 
     /// Whether columns were standardised.

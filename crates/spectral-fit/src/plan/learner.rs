@@ -17,8 +17,8 @@ pub(super) fn build(
     rule: Rule,
     (budget, size): (&Budget, Size),
 ) -> Result<Box<dyn ScoredLearner>> {
-    let selection =
-        Selection { rule, grid: grid(settings)?, one_se: settings.one_se, shared: settings.shared };
+    let shared = settings.shared || settings.classifies;
+    let selection = Selection { rule, grid: grid(settings)?, one_se: settings.one_se, shared };
     Ok(match (settings.shrinkage()?, access) {
         (shrinkage, Access::Products) => {
             let shrinkage = shrinkage.map_or_else(|| Shrinkage::named("lanczos-wiener"), Ok)?;
@@ -28,7 +28,7 @@ pub(super) fn build(
         (Some(shrinkage), _) => {
             Box::new(Filtered { shrinkage, selection, explicit: settings.explicit })
         }
-        (None, _) => Box::new(Auto { rule, shared: false }),
+        (None, _) => Box::new(Auto { rule, shared: settings.classifies }),
     })
 }
 

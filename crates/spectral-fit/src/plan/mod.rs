@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub use memory::available_memory;
 pub(crate) use memory::{Budget, Size};
 pub(crate) use route::{Access, Input};
+pub use settings::ClassWeights;
 pub(crate) use settings::{FilterChoice, Grid, Settings};
 use spectral_core::{Error, Result, Route, Shape};
 
@@ -88,13 +89,7 @@ fn plan_route(
     // rows five folds score it as well as ten.
     let is_large = size.rows >= 1500 && size.rows.min(size.features) >= 500;
     let usual = if shrinkage.is_none() && is_large { 5 } else { Dealing::FOLDS };
-    let dealing = Dealing {
-        rule,
-        asked: settings.folds,
-        usual,
-        shuffle: settings.shuffles(),
-        seed: settings.seed,
-    };
+    let dealing = settings.dealing(rule, usual);
     let needs_folds = match rule {
         Rule::Loo => access == Access::Products || !route::has_shortcut(settings, shape)?,
         Rule::Cv | Rule::Holdout => true,
@@ -142,7 +137,8 @@ fn plan_route(
 
 /// Every residual if the settings ask for that, and otherwise a sample of bounded size.
 fn retention(settings: &Settings, budget: &Budget, shape: Shape) -> Option<Retention> {
-    let (report, observed) = (settings.on_held_out.clone(), Model::DIAGNOSED_TARGETS);
+    let report = settings.on_held_out.clone();
+    let observed = if settings.classifies { shape.targets } else { Model::DIAGNOSED_TARGETS };
     if settings.keep_held_out {
         Some(Retention { share: 1.0, observed: shape.targets, report })
     } else if settings.intervals {

@@ -210,6 +210,7 @@ pub(super) fn warn_of_idle_settings(
             Concern::NothingToChoose { filter: settings.filter_name() },
         ),
         (tuned && settings.one_se && rule == Rule::Holdout, Concern::NoStandardError),
+        (settings.class_weights.is_some() && !settings.classifies, Concern::ClassWeightsUnused),
         (shape.grouped && rule.is_formula(), Concern::GroupsIgnored { rule }),
         (shrinkage.is_none() && plan.access == Access::Products, Concern::AutoWithoutSpectrum),
     ];

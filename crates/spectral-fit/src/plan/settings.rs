@@ -8,7 +8,7 @@ use spectral_signal::Preprocessing;
 
 use crate::context::{Context, ProgressReport};
 use crate::engines::{Design, HeldOutReport, Shrinkage, Step};
-use crate::folds::Split;
+use crate::folds::{Dealing, Split};
 use crate::model::Layout;
 use crate::rule::Rule;
 use crate::setting::Vocabulary;
@@ -28,6 +28,16 @@ pub(crate) enum FilterChoice {
 pub(crate) enum Grid {
     Spaced { low: f64, high: f64, count: usize },
     Listed(Vec<f64>),
+}
+
+/// How much the rows of each class count.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ClassWeights {
+    /// Every class counts as much in all as any other.
+    Balanced,
+    /// A weight for some labels. The others have 1.
+    Given(Vec<(String, f64)>),
 }
 
 /// The fields behind [`Regression`](crate::Regression), whose methods describe them.
@@ -50,6 +60,10 @@ pub(crate) struct Settings {
     pub preprocess: Option<Preprocessing>,
     pub delays: Option<Vec<usize>>,
     pub layout: Layout,
+
+    /// Whether the responses are the indicators of classes.
+    pub classifies: bool,
+    pub class_weights: Option<ClassWeights>,
 
     pub intervals: bool,
     pub keep_held_out: bool,
@@ -82,6 +96,9 @@ impl Settings {
             preprocess: None,
             delays: None,
             layout: Layout::default(),
+
+            classifies: false,
+            class_weights: None,
 
             intervals: true,
             keep_held_out: false,
@@ -122,6 +139,14 @@ impl Settings {
             [self.preprocess.clone().map(Step::Preprocess), self.delays.clone().map(Step::Delays)];
         let (layout, intercept, scale) = (self.layout.clone(), self.intercept, self.scale);
         Design { steps: steps.into_iter().flatten().collect(), layout, intercept, scale }
+    }
+
+    /// How rows are dealt for a rule, to the `usual` number of folds unless one was given.
+    pub fn dealing(&self, rule: Rule, usual: usize) -> Dealing {
+        // Delayed rows need whole stretches of time, and an unshuffled hold-out the last rows.
+        let follows_time = self.delays.is_some() || rule == Rule::Holdout && !self.shuffle;
+        let (shuffle, stratified) = (self.shuffles(), self.classifies && !follows_time);
+        Dealing { rule, asked: self.folds, usual, shuffle, stratified, seed: self.seed }
     }
 
     /// Whether rows are dealt to folds at random. Delayed rows overlap their neighbours, so

@@ -3,10 +3,12 @@
 use serde::Serialize;
 use spectral_core::{Error, Estimator, Result, Rows, Spec};
 
+use spectral_risk::validation::ClassScore;
+
 use super::Regression;
 use super::fit::with_sample;
 use crate::concern::Unscored;
-use crate::engines::{Assessment, Basis, pool};
+use crate::engines::{Assessment, Basis, Retention, pool};
 use crate::plan::{FilterChoice, Settings, candidate};
 use crate::rule::Rule;
 use crate::select::{Learner, cross_validate, least};
@@ -17,15 +19,55 @@ use crate::select::{Learner, cross_validate, least};
 pub struct Comparison {
     /// The filter as it was asked for, or the name that a candidate was given.
     pub filter: String,
-    /// The mean squared error on outer folds, inside each of which the filter was tuned afresh.
+    /// The mean squared error on outer folds, inside each of which the filter was tuned afresh. For
+    /// classes it is that of the probabilities, summed over classes, which is the Brier score.
     pub mse: f64,
-    /// Its standard error, from the spread between folds.
+    /// The standard error of the [`loss`](Self::loss), from the spread between folds.
     pub standard_error: f64,
     /// 1 − mse/variance. A constant target has none.
     pub r2: Option<f64>,
     /// The standard error of the gap to the best filter. Folds are paired, so it is usually far
     /// smaller than the standard error of either.
     pub gap_standard_error: f64,
+    /// How well classes were told apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub classes: Option<ClassScore>,
+}
+
+impl Comparison {
+    /// What candidates are ranked by: the log loss for classes, and otherwise the `mse`.
+    pub fn loss(&self) -> f64 {
+        self.classes.map_or(self.mse, |score| score.log_loss)
+    }
+}
+
+/// How one candidate did on one target.
+pub(super) struct Losses {
+    /// The weighted sum of each fold's losses, and its weight.
+    pub by_fold: Vec<(f64, f64)>,
+    pub mse: f64,
+    pub r2: Option<f64>,
+    pub classes: Option<ClassScore>,
+}
+
+impl Losses {
+    /// Sets each of the `candidates` beside the best.
+    pub fn compare(all: &[Self], candidates: &[(String, Regression)]) -> Vec<Comparison> {
+        let pooled: Vec<_> = all.iter().map(|own| pool(own.by_fold.iter().copied())).collect();
+        let best = least(&pooled.iter().map(|own| own.0).collect::<Vec<_>>());
+        let row = |(at, own): (usize, &Self)| {
+            let pairs = own.by_fold.iter().zip(&all[best].by_fold);
+            Comparison {
+                filter: candidates[at].0.clone(),
+                mse: own.mse,
+                standard_error: pooled[at].1,
+                r2: own.r2,
+                gap_standard_error: pool(pairs.map(|(own, best)| (own.0 - best.0, own.1))).1.abs(),
+                classes: own.classes,
+            }
+        };
+        all.iter().enumerate().map(row).collect()
+    }
 }
 
 /// The errors of a path of filters on one fold's test rows.
@@ -50,12 +92,16 @@ impl Regression {
     /// These settings give the folds and the preparation of the columns. Their own filter, rule
     /// and grid are not used.
     pub fn compare(&self, rows: &dyn Rows, filters: &[Spec]) -> Result<Vec<Vec<Comparison>>> {
+        self.compare_with(rows, &self.candidates(filters))
+    }
+
+    pub(super) fn candidates(&self, filters: &[Spec]) -> Vec<(String, Self)> {
         let every =
             || Spec::all().filter(|spec| spec.estimator() != Estimator::LanczosWiener).collect();
         let filters: Vec<Spec> = if filters.is_empty() { every() } else { filters.to_vec() };
         let base = Self(Settings { rule: None, explicit: false, ..self.0.clone() });
         let named = |spec: Spec| (spec.to_string(), base.clone().with_spec(spec));
-        self.compare_with(rows, &filters.into_iter().map(named).collect::<Vec<_>>())
+        filters.into_iter().map(named).collect()
     }
 
     /// As [`compare`](Self::compare), for named candidates that may differ in their features too.
@@ -66,6 +112,31 @@ impl Regression {
         rows: &dyn Rows,
         candidates: &[(String, Self)],
     ) -> Result<Vec<Vec<Comparison>>> {
+        let (spreads, scores) = self.assess(rows, candidates, None)?;
+        let of_target = |(target, spread): (usize, &f64)| {
+            let losses = |score: &Assessment| Losses {
+                by_fold: score
+                    .folds
+                    .iter()
+                    .map(|fold| (fold.squares[target], fold.weight))
+                    .collect(),
+                mse: score.errors[target],
+                r2: Some(1.0 - score.errors[target] / (spread * spread))
+                    .filter(|r2| r2.is_finite()),
+                classes: None,
+            };
+            Losses::compare(&scores.iter().map(losses).collect::<Vec<_>>(), candidates)
+        };
+        Ok(spreads.iter().enumerate().map(of_target).collect())
+    }
+
+    /// Each target's spread, and each candidate's errors on the folds of these settings.
+    pub(super) fn assess(
+        &self,
+        rows: &dyn Rows,
+        candidates: &[(String, Self)],
+        retention: Option<&Retention>,
+    ) -> Result<(Vec<f64>, Vec<Assessment>)> {
         let Settings { folds, splits, seed, max_memory, .. } = self.0.clone();
         let shuffle = self.0.shuffles() && candidates.iter().all(|(_, one)| one.0.shuffles());
         let on_these_folds = |one: &Self| Settings {
@@ -99,33 +170,14 @@ impl Regression {
                 }
                 let sample = sample.dealing_afresh();
                 let spreads = Basis::new(&sample).whole()?.target_spreads();
-                Ok((spreads, cross_validate(&learners, &sample, None, &context)?))
+                Ok((spreads, cross_validate(&learners, &sample, retention, &context)?))
             })?;
             alike
                 .into_iter()
                 .zip(assessments)
                 .for_each(|(at, assessment)| scores[at] = Some(assessment));
         }
-        let scores: Vec<_> = scores.into_iter().flatten().collect();
-        let of_target = |(target, spread): (usize, &f64)| {
-            let folds = |at: usize| {
-                scores[at].folds.iter().map(move |fold| (fold.squares[target], fold.weight))
-            };
-            let best = least(&scores.iter().map(|score| score.errors[target]).collect::<Vec<_>>());
-            let row = |at: usize| {
-                let (mse, standard_error) = pool(folds(at));
-                let gaps = folds(at).zip(folds(best)).map(|(own, best)| (own.0 - best.0, own.1));
-                Comparison {
-                    filter: candidates[at].0.clone(),
-                    mse,
-                    standard_error,
-                    r2: Some(1.0 - mse / (spread * spread)).filter(|r2| r2.is_finite()),
-                    gap_standard_error: pool(gaps).1.abs(),
-                }
-            };
-            (0..scores.len()).map(row).collect()
-        };
-        Ok(spreads.iter().enumerate().map(of_target).collect())
+        Ok((spreads, scores.into_iter().flatten().collect()))
     }
 
     /// Cross-validates a family at each of `strengths` and chooses nothing, for callers with a

@@ -99,7 +99,10 @@ impl Regression {
             }
             None => (RowSource::Stream(rows), Input::Stream),
         };
-        Ok((plan(&self.0, input, source.shape(), &|| Census::of(rows), context)?, source))
+        Ok((
+            plan(&self.0, input, source.shape(), &|| Census::of(rows, self.0.classifies), context)?,
+            source,
+        ))
     }
 
     fn plan_operator(
@@ -115,7 +118,7 @@ impl Regression {
         }
         let shape = Shape::new(x.rows(), x.columns(), responses.y().ncols())
             .with_groups(responses.groups().is_some());
-        plan(&self.0, input, shape, &|| Census::of(responses), context)
+        plan(&self.0, input, shape, &|| Census::of(responses, self.0.classifies), context)
     }
 
     fn by_decomposition(
@@ -162,6 +165,7 @@ impl Regression {
             singular_values: data.singular_values,
             feature_spreads: data.feature_spreads,
             targets,
+            classes: None,
             warnings,
             notes,
             maps,

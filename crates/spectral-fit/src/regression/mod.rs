@@ -1,6 +1,7 @@
 //! The settings of a fit.
 
 mod batches;
+mod classify;
 mod compare;
 mod design;
 mod fit;
@@ -9,6 +10,7 @@ mod pieces;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+pub use classify::Classifier;
 pub use compare::{Comparison, FoldErrors};
 use spectral_core::{Family, Filter, Result, Spec};
 

@@ -1,6 +1,7 @@
 //! The estimator against literal refits.
 
 mod auto;
+mod classes;
 mod honesty;
 mod literal;
 mod matrix_free;
@@ -8,3 +9,4 @@ mod refusals;
 mod scores;
 mod selection;
 mod sources;
+mod stream;

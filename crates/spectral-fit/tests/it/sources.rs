@@ -1,37 +1,9 @@
 //! Streams and summaries give the model that rows in memory do.
 
-use spectral_fit::spectral_core::Shape;
-use spectral_fit::{Data, FoldSummaries, Result, Rows, Rule};
+use spectral_fit::{Data, FoldSummaries, Rows, Rule};
 
 use crate::literal::{Problem, distance, mse, settings};
-
-struct Stream<'a>(&'a Problem, Option<&'a [u64]>);
-
-impl Stream<'_> {
-    fn block(&self, start: usize) -> Data<'_> {
-        let rows = start..self.0.x.nrows().min(start + 437);
-        let data =
-            Data::new(self.0.x.get(rows.clone(), ..), self.0.y.get(rows.clone(), ..)).unwrap();
-        let data = data.starting_at(start).with_weights(&self.0.weights[rows.clone()]).unwrap();
-        self.1
-            .into_iter()
-            .fold(data, |data, groups| data.with_groups(&groups[rows.clone()]).unwrap())
-    }
-
-    fn starts(&self) -> impl Iterator<Item = usize> {
-        (0..self.0.x.nrows()).step_by(437)
-    }
-}
-
-impl Rows for Stream<'_> {
-    fn shape(&self) -> Shape {
-        self.0.data().shape().with_groups(self.1.is_some())
-    }
-
-    fn scan(&self, visit: &mut dyn FnMut(&Data<'_>) -> Result<()>) -> Result<()> {
-        self.starts().try_for_each(|start| visit(&self.block(start)))
-    }
-}
+use crate::stream::Stream;
 
 /// The second has two nearly equal columns, which sends it through QR.
 fn problems() -> [Problem; 2] {
@@ -54,7 +26,7 @@ fn a_stream_gives_the_same_model_scores_and_intervals() {
                 .fold(problem.data(), |data, groups| data.with_groups(groups).unwrap());
             let fit =
                 |rows: &dyn Rows| settings(spec).fit_rows(rows).unwrap().into_targets().remove(1);
-            let (got, want) = (fit(&Stream(&problem, groups)), fit(&data));
+            let (got, want) = (fit(&Stream(data.clone(), 437)), fit(&data));
             assert!(distance(&got.coefficients, &want.coefficients) < 1e-7, "{spec}");
             assert!((mse(&got) / mse(&want) - 1.0).abs() < 1e-9, "{spec}");
             assert!(
@@ -71,13 +43,14 @@ fn merged_summaries_give_the_same_model_and_score() {
         .iter()
         .flat_map(|problem| ["ridge", "flow", "pls", "auto"].map(|spec| (problem, spec)))
     {
-        let (settings, stream) = (settings(spec).select(Rule::Cv), Stream(problem, None));
-        let travel = |start| -> FoldSummaries {
-            let summaries = settings.summarise(&stream.block(start), start).unwrap();
+        let (settings, stream) = (settings(spec).select(Rule::Cv), Stream(problem.data(), 437));
+        let travel = |(at, block): (usize, Data<'_>)| -> FoldSummaries {
+            let summaries = settings.summarise(&block, at * 437).unwrap();
             serde_json::from_str(&serde_json::to_string(&summaries).unwrap()).unwrap()
         };
-        let mut merged = travel(0);
-        stream.starts().skip(1).for_each(|start| merged.merge(&travel(start)).unwrap());
+        let mut pieces = stream.blocks().enumerate().map(travel);
+        let mut merged = pieces.next().unwrap();
+        pieces.for_each(|piece| merged.merge(&piece).unwrap());
         let (got, want) = (
             settings.fit_summaries(&merged).unwrap().into_targets().remove(0),
             problem.fit(settings.clone()),
@@ -93,7 +66,7 @@ fn a_bad_value_in_the_last_block_is_named() {
     let mut problem = Problem::new(3, 1000, 3, 1);
     problem.x[(998, 1)] = f64::NAN;
     for spec in ["ridge", "auto"] {
-        let error = settings(spec).fit_rows(&Stream(&problem, None)).unwrap_err();
+        let error = settings(spec).fit_rows(&Stream(problem.data(), 437)).unwrap_err();
         assert!(error.to_string().contains("row 999, column 2"), "{error}");
     }
 }

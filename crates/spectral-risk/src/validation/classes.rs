@@ -105,6 +105,16 @@ impl Probabilities {
         ClassScore { accuracy: right / total, auc, log_loss: loss / total }
     }
 
+    /// The Brier score: the weighted mean over rows of Σ (p − indicator)².
+    pub fn brier(&self) -> f64 {
+        let of_class = |(class, column): (usize, &Vec<f64>)| -> f64 {
+            let rows = column.iter().zip(&self.labels).zip(&self.weights);
+            rows.map(|((p, &label), weight)| weight * (p - f64::from(label == class)).powi(2)).sum()
+        };
+        self.columns.iter().enumerate().map(of_class).sum::<f64>()
+            / self.weights.iter().sum::<f64>()
+    }
+
     /// The weight of the rows of each true class, by predicted class.
     pub fn confusion(&self) -> Vec<Vec<f64>> {
         let mut table = vec![vec![0.0; self.columns.len()]; self.columns.len()];

@@ -2,6 +2,7 @@
 //! rows that it was made for, and the probabilities of classes.
 
 mod agreement;
+mod calibrate;
 mod classes;
 mod domain;
 mod local;
@@ -12,6 +13,7 @@ mod residuals;
 mod tests;
 
 pub use agreement::{Agreement, AgreementSums};
+pub use calibrate::{Calibration, HeldOutScores};
 pub use classes::{ClassScore, Probabilities, Reliability};
 pub use domain::{Distance, Domain};
 pub use local::LocalScale;

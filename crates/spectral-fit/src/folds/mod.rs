@@ -1,9 +1,12 @@
 //! Which fold each row belongs to.
 
+mod strata;
+
 use std::collections::HashMap;
 
 use spectral_core::{Data, Error, Result, Rows};
 
+use self::strata::Strata;
 use crate::rule::Rule;
 
 /// Up to so many groups are a fold each.
@@ -48,6 +51,8 @@ pub(crate) struct Dealing {
     /// The number of folds for cross-validation otherwise.
     pub usual: usize,
     pub shuffle: bool,
+    /// Whether the responses are indicators of classes, of which each fold is to get its share.
+    pub stratified: bool,
     pub seed: u64,
 }
 
@@ -73,28 +78,51 @@ pub(crate) struct Folds {
     seed: u64,
     /// Each group's place in the order of first appearance.
     groups: Option<HashMap<u64, usize>>,
+    /// The fold of each unit, if they were dealt by class.
+    table: Option<Vec<u32>>,
 }
 
-/// The rows of positive weight, and their groups.
+/// The rows of positive weight, with their groups and any classes.
 pub(crate) struct Census {
     pub rows: usize,
     groups: Option<HashMap<u64, usize>>,
+    strata: Option<Strata>,
 }
 
+/// The class of a row of a block.
+type ClassOf<'a> = &'a dyn Fn(&Data<'_>, usize) -> usize;
+
 impl Census {
-    pub fn of(rows: &dyn Rows) -> Result<Self> {
+    /// With `stratified`, the responses are indicators. A row that has none is of a class too.
+    pub fn of(rows: &dyn Rows, stratified: bool) -> Result<Self> {
+        let class = |block: &Data<'_>, row: usize| {
+            block.y().row(row).iter().position(|&value| value == 1.0).map_or(0, |at| at + 1)
+        };
+        Self::count(rows, stratified.then_some(&class))
+    }
+
+    pub fn by_class(rows: &dyn Rows, class: impl Fn(&Data<'_>, usize) -> usize) -> Result<Self> {
+        Self::count(rows, Some(&class))
+    }
+
+    fn count(rows: &dyn Rows, class: Option<ClassOf<'_>>) -> Result<Self> {
         let shape = rows.shape();
-        if !(shape.weighted || shape.grouped || rows.in_memory().is_some()) {
-            return Ok(Self { rows: shape.rows, groups: None });
+        let (groups, strata) = (shape.grouped.then(HashMap::new), class.map(|_| Strata::default()));
+        if !(shape.weighted || shape.grouped || class.is_some() || rows.in_memory().is_some()) {
+            return Ok(Self { rows: shape.rows, groups, strata });
         }
-        let mut census = Self { rows: 0, groups: shape.grouped.then(HashMap::new) };
+        let mut census = Self { rows: 0, groups, strata };
         rows.scan(&mut |block| {
-            census.rows += block.len();
-            if let (Some(places), Some(labels)) = (&mut census.groups, block.groups()) {
-                for row in block.indices() {
+            for row in block.indices() {
+                let mut unit = census.rows;
+                if let (Some(places), Some(labels)) = (&mut census.groups, block.groups()) {
                     let next = places.len();
-                    places.entry(labels[row]).or_insert(next);
+                    unit = *places.entry(labels[row]).or_insert(next);
                 }
+                if let (Some(strata), Some(class)) = (&mut census.strata, class) {
+                    strata.push(unit, class(block, row));
+                }
+                census.rows += 1;
             }
             Ok(())
         })?;
@@ -104,7 +132,7 @@ impl Census {
 
 impl Folds {
     pub fn new(dealing: Dealing, census: Census) -> Result<Self> {
-        let Dealing { rule, asked, usual, shuffle, seed } = dealing;
+        let Dealing { rule, asked, usual, shuffle, stratified, seed } = dealing;
         let (units, what) = match &census.groups {
             Some(groups) => (groups.len(), "groups"),
             None => (census.rows, "rows"),
@@ -137,8 +165,16 @@ impl Folds {
                 "refitting without each of {count} folds passes the limit of {MOST_FOLDS}; use the rule cv with fewer folds"
             )));
         }
+        let table = census.strata.filter(|_| stratified && count < units).and_then(|mut strata| {
+            match (shuffle, &census.groups) {
+                (true, _) => Some(strata.deal(count, seed)),
+                (false, None) => Some(strata.deal_in_order(count)),
+                (false, Some(_)) => None,
+            }
+        });
         Ok(Self {
             count,
+            table,
             tested: Self::tested(count, rule),
             contiguous: (count == units || !shuffle).then_some(units),
             backwards: rule == Rule::Holdout && !shuffle,
@@ -158,7 +194,15 @@ impl Folds {
 
     /// Shuffled folds for rows that arrive in pieces. A group's fold follows from its label.
     pub fn unbounded(count: usize, seed: u64) -> Self {
-        Self { count, tested: count, contiguous: None, backwards: false, seed, groups: None }
+        Self {
+            count,
+            tested: count,
+            contiguous: None,
+            backwards: false,
+            seed,
+            groups: None,
+            table: None,
+        }
     }
 
     /// The fold of each row of a block, when `first` rows in use came before the block.
@@ -182,6 +226,9 @@ impl Folds {
     /// Each run of `count` units is dealt one to a fold, in an order drawn for that run. So folds
     /// are balanced for any number of rows, without knowing it. `hand` caches the latest order.
     fn fold(&self, unit: usize, hand: &mut (usize, Vec<usize>)) -> usize {
+        if let Some(table) = &self.table {
+            return table.get(unit).map_or(0, |&fold| fold as usize);
+        }
         if let Some(units) = self.contiguous {
             // The first folds take one more unit each, as in scikit-learn's `KFold`.
             let (size, larger) = (units / self.count, units % self.count);
