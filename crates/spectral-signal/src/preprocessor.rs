@@ -125,14 +125,16 @@ impl Preprocessor {
             let rows: Vec<_> = data.indices().collect();
             let part = |rows: &[usize]| {
                 let mut part = vec![0.0; columns.len()];
-                for rows in rows.chunks(BLOCK) {
-                    let spectra = prepare(&operations, data.x(), rows, &columns);
+                for rows in rows.chunks(4 * BLOCK) {
+                    let x = data.copy(rows, 0..self.features)?;
+                    let all: Vec<_> = (0..rows.len()).collect();
+                    let spectra = prepare(&operations, x.as_ref(), &all, &columns);
                     rows.iter().zip(&spectra).for_each(|(&i, x)| add(&mut part, data.weight(i), x));
                 }
-                part
+                Ok(part)
             };
             // Parts are added in order, so the mean has the same bits on any number of threads.
-            let parts: Vec<_> = rows.par_chunks(16 * BLOCK).map(part).collect();
+            let parts: Vec<_> = rows.par_chunks(16 * BLOCK).map(part).collect::<Result<_>>()?;
             parts.iter().for_each(|part| add(&mut sum, 1.0, part));
             weight += rows.iter().map(|&i| data.weight(i)).sum::<f64>();
             Ok(())

@@ -1,10 +1,11 @@
 //! The figures by which a calibration is judged.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use spectral_core::linalg::{dot, sum_pairs};
 use spectral_core::{Error, Result};
 
 /// How well predictions agree with what was observed. A figure that would divide by zero is `None`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Agreement {
     /// The root mean squared error.
@@ -51,19 +52,71 @@ pub struct AgreementSums {
 impl AgreementSums {
     /// Adds a row, unless its weight is zero.
     pub fn add(&mut self, observed: f64, predicted: f64, weight: f64) {
-        if weight <= 0.0 {
+        if weight > 0.0 {
+            let error = predicted - observed;
+            self.merge(&Self {
+                rows: 1,
+                weight,
+                errors: weight * error,
+                squared_errors: weight * error * error,
+                observed_mean: observed,
+                predicted_mean: predicted,
+                ..Self::default()
+            });
+        }
+    }
+
+    /// Adds a block of rows, whose weights are all positive.
+    ///
+    /// # Panics
+    /// If the lengths differ.
+    pub fn add_all(&mut self, observed: &[f64], predicted: &[f64], weights: &[f64]) {
+        assert!(observed.len() == weights.len() && predicted.len() == weights.len());
+        if weights.is_empty() {
             return;
         }
-        self.rows += 1;
-        self.weight += weight;
-        self.errors += weight * (predicted - observed);
-        self.squared_errors += weight * (predicted - observed).powi(2);
-        let steps = (observed - self.observed_mean, predicted - self.predicted_mean);
-        self.observed_mean += steps.0 * (weight / self.weight);
-        self.predicted_mean += steps.1 * (weight / self.weight);
-        self.observed_squares += weight * steps.0 * (observed - self.observed_mean);
-        self.predicted_squares += weight * steps.1 * (predicted - self.predicted_mean);
-        self.products += weight * steps.0 * (predicted - self.predicted_mean);
+        let weight: f64 = sum_pairs(weights, weights, |w, _| w);
+        // Sums about the first value leave a constant exactly constant.
+        let centre = |values: &[f64]| {
+            let offset = sum_pairs(values, weights, |v, w| w * (v - values[0])) / weight;
+            let centred: Vec<_> = values.iter().map(|v| (v - values[0]) - offset).collect();
+            (values[0] + offset, centred)
+        };
+        let squares = |values: &[f64]| sum_pairs(values, weights, |v, w| w * v * v);
+        let errors: Vec<_> = predicted.iter().zip(observed).map(|(fit, y)| fit - y).collect();
+        let ((observed_mean, y), (predicted_mean, fit)) = (centre(observed), centre(predicted));
+        let products: Vec<_> = y.iter().zip(&fit).map(|(y, fit)| y * fit).collect();
+        self.merge(&Self {
+            rows: weights.len(),
+            weight,
+            errors: dot(&errors, weights),
+            squared_errors: squares(&errors),
+            observed_mean,
+            predicted_mean,
+            observed_squares: squares(&y),
+            predicted_squares: squares(&fit),
+            products: dot(&products, weights),
+        });
+    }
+
+    /// Takes in the sums of other rows.
+    pub fn merge(&mut self, other: &Self) {
+        if other.rows == 0 {
+            return;
+        }
+        let share = other.weight / (self.weight + other.weight);
+        let between = self.weight * share;
+        let steps =
+            (other.observed_mean - self.observed_mean, other.predicted_mean - self.predicted_mean);
+        self.rows += other.rows;
+        self.weight += other.weight;
+        self.errors += other.errors;
+        self.squared_errors += other.squared_errors;
+        self.observed_mean += share * steps.0;
+        self.predicted_mean += share * steps.1;
+        self.observed_squares += other.observed_squares + between * steps.0 * steps.0;
+        self.predicted_squares += other.predicted_squares + between * steps.1 * steps.1;
+        self.products += other.products + between * steps.0 * steps.1;
     }
 
     /// How many rows were added.

@@ -63,10 +63,10 @@ impl Domain {
             return Err(Error::setting("the number of rows", n, format!("at least {FOLDS}")));
         }
         let (folds, count) = (folds(n, groups), MOST_COMPONENTS.min(n / 5));
-        // The last part holds no row out.
+        // The last part holds no row out. The others only set the limits, and so may be rough.
         let part = |fold| {
             let (test, train): (Vec<_>, Vec<_>) = (0..n).partition(|&i| folds[i] == fold);
-            let principal = Principal::new(x, &train, scale, count)?;
+            let principal = Principal::new(x, &train, scale, count, fold < FOLDS)?;
             let distances = principal.distances(test.len(), |i, j| x[(test[i], j)]);
             Ok((principal, test, distances))
         };
@@ -87,24 +87,20 @@ impl Domain {
         Ok((Self { principal, limits }, held_out))
     }
 
-    /// A domain from the [`parts`](Self::parts) and the [`limits`](Self::limits) of another.
-    pub fn from_parts(parts: [Vec<f64>; 4], t2: f64, q: f64) -> Result<Self> {
-        let finite = parts.iter().all(|part| linalg::column(part).is_all_finite());
-        let [means, factors, loadings, variances] = parts;
-        let sound = factors.len() == means.len()
+    /// Whether the parts of a domain that was read from a file agree with one another.
+    pub fn is_sound(&self) -> bool {
+        let Principal { means, factors, loadings, variances } = &self.principal;
+        let limits = vec![self.limits.t2, self.limits.q];
+        let parts = [means, factors, loadings, variances, &limits];
+        parts.iter().all(|part| linalg::column(part).is_all_finite())
+            && factors.len() == means.len()
             && means.len().checked_mul(variances.len()) == Some(loadings.len())
-            && variances.iter().chain([&t2, &q]).all(|&value| value > 0.0);
-        if !(finite && sound) {
-            return Err(Error::Unsuitable("the components behind T² and Q are damaged".into()));
-        }
-        let principal = Principal { means, factors, loadings, variances };
-        Ok(Self { principal, limits: Distance { t2, q } })
+            && variances.iter().chain(&limits).all(|&value| value > 0.0)
     }
 
-    /// The columns' means, their factors, the loadings, and the components' variances.
-    pub fn parts(&self) -> [&[f64]; 4] {
-        let Principal { means, factors, loadings, variances } = &self.principal;
-        [means, factors, loadings, variances]
+    /// The number of principal components.
+    pub fn components(&self) -> usize {
+        self.principal.variances.len()
     }
 
     /// The number of columns.

@@ -1,7 +1,7 @@
 //! The size of the errors as a function of the prediction.
 
 use serde::{Deserialize, Serialize};
-use spectral_core::{Error, Mat, Result, linalg};
+use spectral_core::{Error, Mat, Result};
 
 use super::quantile;
 use crate::estimate::non_negative_least_squares;
@@ -41,21 +41,14 @@ impl LocalScale {
             cross[i] += 1e-9 * mean;
         }
         let fitted = non_negative_least_squares(gram.as_ref(), &cross)?;
-        Self::from_parts(knots, std::array::from_fn(|i| 0.9 * fitted[i] + 0.1 * mean))
+        Ok(Self { knots, scales: std::array::from_fn(|i| 0.9 * fitted[i] + 0.1 * mean) })
     }
 
-    /// A scale from the [`parts`](Self::parts) of another.
-    pub fn from_parts(knots: [f64; 5], scales: [f64; 5]) -> Result<Self> {
-        Error::check_finite("the local scale", linalg::column(&[knots, scales].concat()))?;
-        if !knots.is_sorted() || scales.iter().any(|&scale| scale < 0.0) {
-            return Err(Error::Unsuitable("the local scale of the intervals is damaged".into()));
-        }
-        Ok(Self { knots, scales })
-    }
-
-    /// The knots, and the scale at each.
-    pub fn parts(&self) -> ([f64; 5], [f64; 5]) {
-        (self.knots, self.scales)
+    /// Whether a scale that was read from a file can be used.
+    pub fn is_sound(&self) -> bool {
+        self.knots.iter().chain(&self.scales).all(|value| value.is_finite())
+            && self.knots.is_sorted()
+            && self.scales.iter().all(|&scale| scale >= 0.0)
     }
 
     /// The scale at a prediction. It is zero only if every residual was.

@@ -1,13 +1,18 @@
 //! The first principal components of a sample, and a row's distances from them.
 
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
-use spectral_core::linalg::{self, add_product, multiply, multiply_threaded};
+use spectral_core::linalg::{self, add_product, multiply};
 use spectral_core::{Mat, MatRef, Result};
 
 use super::Distance;
 
 /// A Gram matrix can't tell a direction with less of the largest variance than this from rounding.
 const WEAKEST: f64 = 1e-12;
+
+/// Directions that are iterated beyond those wanted, which makes those converge sooner.
+const SPARE: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Principal {
@@ -21,20 +26,24 @@ pub(super) struct Principal {
 }
 
 impl Principal {
-    /// At most `count` components of some `rows` of `x`.
-    pub fn new(x: MatRef<'_, f64>, rows: &[usize], scale: bool, count: usize) -> Result<Self> {
+    /// At most `count` components of some `rows` of `x`. With `rough`, those of a large sample are
+    /// found by iteration.
+    pub fn new(
+        x: MatRef<'_, f64>,
+        rows: &[usize],
+        scale: bool,
+        count: usize,
+        rough: bool,
+    ) -> Result<Self> {
         let (n, p) = (rows.len(), x.ncols());
         let mut z = Mat::from_fn(n, p, |i, j| x[(rows[i], j)]);
         let (means, factors) = (0..p).map(|j| standardise(z.col_as_slice_mut(j), scale)).unzip();
-        let short = if n < p { z.as_ref() } else { z.transpose() };
-        let (values, vectors) = linalg::eigen(multiply_threaded(short, short.transpose()), false)?;
-        let count = values.iter().take(count).take_while(|&&d| d > WEAKEST * values[0]).count();
-        let mut v = vectors.subcols(0, count).to_owned();
-        if n < p {
-            // V = ZᵀUΣ⁻¹ drifts from orthonormal in weak directions, which would add to Q.
-            v = multiply(z.transpose(), v.as_ref());
-            orthonormalise(&mut v);
-        }
+        let (values, v) = if rough && n.min(p) > 4 * (count + SPARE) {
+            by_iteration(z.as_ref(), count)?
+        } else {
+            by_gram(z.as_ref(), count)?
+        };
+        let count = above_rounding(&values, count);
         Ok(Self {
             means,
             factors,
@@ -61,6 +70,40 @@ impl Principal {
         };
         (0..rows).map(distance).collect()
     }
+}
+
+/// How many of the first `count` eigenvalues stand above rounding.
+fn above_rounding(values: &[f64], count: usize) -> usize {
+    values.iter().take(count).take_while(|&&d| d > WEAKEST * values[0]).count()
+}
+
+/// The eigenvalues of ZᵀZ and its first vectors, from the smaller Gram matrix.
+fn by_gram(z: MatRef<'_, f64>, count: usize) -> Result<(Vec<f64>, Mat<f64>)> {
+    let wide = z.nrows() < z.ncols();
+    let long = if wide { z.transpose() } else { z };
+    let mut gram = Mat::zeros(long.ncols(), long.ncols());
+    linalg::add_gram(gram.as_mut(), long);
+    let (values, vectors) = linalg::eigen(gram, false)?;
+    let mut v = vectors.subcols(0, above_rounding(&values, count)).to_owned();
+    if wide {
+        // V = ZᵀUΣ⁻¹ drifts from orthonormal in weak directions, which would add to Q.
+        v = multiply(long, v.as_ref());
+        orthonormalise(&mut v);
+    }
+    Ok((values, v))
+}
+
+/// The same by two rounds of subspace iteration from random signs (Halko, Martinsson and Tropp).
+fn by_iteration(z: MatRef<'_, f64>, count: usize) -> Result<(Vec<f64>, Mat<f64>)> {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let signs =
+        Mat::from_fn(z.nrows(), count + SPARE, |_, _| if rng.random() { 1.0 } else { -1.0 });
+    let right = |left: &Mat<f64>| linalg::svd(multiply(z.transpose(), left.as_ref()), false);
+    let mut svd = right(&signs)?;
+    for _ in 0..2 {
+        svd = right(&linalg::svd(multiply(z, svd.u.as_ref()), false)?.u)?;
+    }
+    Ok((svd.values.iter().map(|sigma| sigma * sigma).collect(), svd.u))
 }
 
 /// Centres a column and perhaps scales it. Returns its mean and what it was multiplied by.
