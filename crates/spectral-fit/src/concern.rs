@@ -58,6 +58,8 @@ pub enum Concern {
     AutoWithManyTargets { most: usize },
     /// A fit inside `auto` had no two groups to tune on.
     AutoWithOneGroup,
+    /// Neighbouring rows have similar residuals, yet were held out one at a time or at random.
+    Autocorrelated,
 }
 
 /// Why a formula does not suit a fit.
@@ -234,6 +236,12 @@ impl Concern {
             Self::AutoWithoutSpectrum => "no dense decomposition fits, so auto is lanczos-wiener here".into(),
             Self::AutoWithManyTargets { most } => format!(
                 "with more than {most} targets, auto leaves out its two members on correlation-weighted columns"
+            ),
+            Self::Autocorrelated => format!(
+                "the residuals of neighbouring rows are strongly autocorrelated, as in a time series or with \
+                 replicates, so the score may flatter; hold out stretches with {}, or keep replicates together with {}",
+                spell(Setting::Shuffle, Some("false")),
+                spell(Setting::Groups, None)
             ),
             Self::AutoWithOneGroup => "some fits inside auto had one group only, and were tuned on its rows \
                  as if they were independent"

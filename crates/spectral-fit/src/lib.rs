@@ -46,6 +46,9 @@ pub use context::Progress;
 pub use engines::{FoldSummaries, HeldOutBlock};
 pub use folds::Split;
 pub use model::{
+    Accuracy, Components, Diagnosis, Domain, LazyDomain, LocalIntervals, Outlier, RowSample,
+};
+pub use model::{
     Band, Curve, Diagnostics, FeatureMaps, HeldOutRows, History, Intervals, Layout, Model,
     Predictor, Score, TargetModel, Warning,
 };

@@ -19,6 +19,10 @@ pub enum Setting {
     Preprocess,
     Kernel,
     Centers,
+    MaxComponents,
+    Shuffle,
+    /// The labels that keep rows together, which come with the data.
+    Groups,
 }
 
 impl Setting {
@@ -39,6 +43,9 @@ impl Setting {
             Self::Preprocess => "preprocess",
             Self::Kernel => "kernel",
             Self::Centers => "centers",
+            Self::MaxComponents => "max_components",
+            Self::Shuffle => "shuffle",
+            Self::Groups => "groups",
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use spectral_fit::{Concern, Regression, Rows, TargetModel, Warning};
 use spectral_io::{Batch, Intervals, Recipe, Score, Target, Training, printable};
 
-use super::{Details, FitRecord, Model, Part};
+use super::{Calibration, Details, FitRecord, Model, Part};
 use crate::{Error, Result};
 
 /// How many names a warning lists before it counts the rest.
@@ -34,6 +34,7 @@ impl Model {
         model.stored.dropped_rows = training.dropped_rows();
         model.stored.warnings.splice(..0, training.warnings().iter().cloned());
         model.record.notes.splice(..0, training.notes().iter().cloned());
+        model.name_rows(training);
         for held_out in model.record.targets.iter_mut().flat_map(|target| &mut target.held_out) {
             held_out.rows.iter_mut().for_each(|row| *row = training.original_row(*row));
         }
@@ -101,6 +102,7 @@ impl Error {
 struct Assembly {
     stored: spectral_io::Model,
     parts: Vec<Part>,
+    calibration: Calibration,
     details: Vec<Details>,
     notes: Vec<String>,
     /// Each message with the targets that it concerns, and where each message is in that list.
@@ -116,6 +118,7 @@ impl Assembly {
             details: vec![Details::default(); targets.len()],
             stored: spectral_io::Model::new(recipe, targets),
             parts: Vec::new(),
+            calibration: Calibration::default(),
             notes: Vec::new(),
             warnings: Vec::new(),
             places: HashMap::new(),
@@ -132,6 +135,7 @@ impl Assembly {
         }
         let (maps, layout) = (fit.feature_maps().clone(), fit.layout().clone());
         self.parts.push(Part { targets: places.to_vec(), maps, layout });
+        self.calibration.add(&fit);
         let (rows, leads) = (fit.rows(), places.contains(&0));
         let singular_values = fit.singular_values().map(<[f64]>::to_vec);
         if leads {
@@ -142,6 +146,7 @@ impl Assembly {
             stored.spreads = fit.feature_spreads().to_vec();
         }
         for (mut fitted, &place) in fit.into_targets().into_iter().zip(places) {
+            self.calibration.take(place, &mut fitted);
             let diagnostics = fitted.diagnostics.take();
             self.details[place] = Details {
                 held_out: fitted.held_out.take(),
@@ -188,6 +193,7 @@ impl Assembly {
         Model {
             stored: self.stored,
             parts: self.parts,
+            calibration: self.calibration,
             record: FitRecord { notes: self.notes, targets: self.details },
         }
     }

@@ -1,5 +1,7 @@
 //! A fitted model with its names.
 
+mod calibration;
+mod domain;
 mod fitting;
 mod json;
 mod parts;
@@ -10,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use spectral_fit::{Diagnostics, HeldOutRows, Intervals};
 use spectral_io::{Recipe, Target};
 
+use self::calibration::Calibration;
+pub use self::calibration::LocalWidths;
 use self::parts::Part;
 use crate::{Error, Result};
 
@@ -19,6 +23,7 @@ use crate::{Error, Result};
 pub struct Model {
     stored: spectral_io::Model,
     parts: Vec<Part>,
+    calibration: Calibration,
     record: FitRecord,
 }
 

@@ -6,7 +6,7 @@ use bincode::config::{self, Config};
 
 use spectral_io::{Extensions, Output};
 
-use super::{FitRecord, Model, parts};
+use super::{Calibration, FitRecord, Model, parts};
 use crate::{Error, Result};
 
 /// Starts the record of a fit in a snapshot. It names the release that fixed the record's layout.
@@ -17,17 +17,19 @@ fn encoding() -> impl Config {
 }
 
 impl Model {
-    /// The sections beyond those of a plain linear model.
-    fn sections(&self) -> Result<Extensions> {
+    /// The sections beyond those of a plain linear model. Those of a snapshot are `whole`.
+    fn sections(&self, whole: bool) -> Result<Extensions> {
         let mut sections = Extensions::default();
         parts::write(&self.parts, &mut sections)?;
+        self.calibration.write(&mut sections, whole)?;
         Ok(sections)
     }
 
     fn loaded((stored, mut sections): (spectral_io::Model, Extensions)) -> Result<Self> {
         let parts = parts::read(&stored, &mut sections)?;
+        let calibration = Calibration::read(&stored, &mut sections)?;
         sections.finish()?;
-        Ok(Self { stored, parts, record: FitRecord::default() })
+        Ok(Self { stored, parts, calibration, record: FitRecord::default() })
     }
 
     /// Writes the model file, whole or not at all.
@@ -44,7 +46,7 @@ impl Model {
 
     /// The bytes of the model file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok(self.stored.to_bytes_with(&self.sections()?)?)
+        Ok(self.stored.to_bytes_with(&self.sections(false)?)?)
     }
 
     /// Reads the bytes of a model file.
@@ -54,7 +56,7 @@ impl Model {
 
     /// Bytes that keep the diagnostics and held-out predictions too, as Python's pickle needs.
     pub fn to_snapshot(&self) -> Result<Vec<u8>> {
-        let file = self.to_bytes()?;
+        let file = self.stored.to_bytes_with(&self.sections(true)?)?;
         let mut bytes = [&(file.len() as u64).to_le_bytes()[..], &file, SNAPSHOT].concat();
         bincode::serde::encode_into_std_write(&self.record, &mut bytes, encoding())
             .map_err(|cause| Error::unsuitable(format!("the model can't be encoded: {cause}")))?;

@@ -1,14 +1,15 @@
 //! The filters that need only products with X and Xᵀ.
 
+use spectral_core::linalg::dot;
 use spectral_core::{Data, Error, Mat, Result, Search};
 use spectral_iter::{Operator, Preparation, Prepared, RidgeSolver, largest_eigenvalue, pls_path};
 use spectral_risk::lanczos::LanczosWiener;
 
 use super::explicit::{descend, not_an_iteration};
-use super::{Sample, Shrinkage, weights_in_use};
+use super::{Latent, Sample, Shrinkage, weights_in_use};
 use crate::concern::Concern;
 use crate::context::Context;
-use crate::model::{Diagnostics, TargetModel};
+use crate::model::{Components, Diagnostics, TargetModel};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Solver {
@@ -177,6 +178,30 @@ impl<'a> Krylov<'a> {
             })?;
         }
         Ok(models)
+    }
+
+    /// One target's first `count` PLS components. `sample` is the one that this was made from.
+    pub fn components(
+        &self,
+        sample: &Sample<'_>,
+        target: usize,
+        count: usize,
+    ) -> Result<Components> {
+        let y = self.target(target)?;
+        let (latent, weights) =
+            (Latent::partial(&self.x, y.values(), count)?, weights_in_use(&self.rows));
+        latent.finish(sample, self.rows.len(), dot(y.values(), y.values()), |rotations| {
+            let (rows, count): (Vec<_>, _) = (self.rows.indices().collect(), rotations.ncols());
+            let (mut scores, mut product) =
+                (vec![0.0; rows.len() * count], vec![0.0; weights.len()]);
+            for (a, rotation) in rotations.col_iter().enumerate() {
+                self.x.apply(&rotation.iter().copied().collect::<Vec<_>>(), &mut product)?;
+                for (i, &row) in rows.iter().enumerate() {
+                    scores[i * count + a] = product[row] / weights[row].sqrt();
+                }
+            }
+            Ok((rows, scores))
+        })
     }
 
     fn lanczos(&self, targets: usize, seed: u64, memory: Option<u64>) -> Result<Vec<TargetModel>> {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use spectral_core::{Mat, MatRef, Result};
+use spectral_risk::validation::AgreementSums;
 
 use crate::folds::scramble;
-use crate::model::{HeldOutRows, Intervals, TargetModel};
+use crate::model::{Accuracy, HeldOutRows, Intervals, LocalIntervals, Outlier, TargetModel};
 
 /// Some rows as they were predicted by fits that had not seen them.
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +32,8 @@ pub(crate) type HeldOutReport = Arc<dyn Fn(HeldOutBlock<'_>) -> Result<()> + Sen
 pub(crate) struct Retention {
     /// The share of rows to sample, from 0 to 1.
     pub share: f64,
+    /// The share, no larger, whose predictions every target keeps for its local intervals.
+    pub local_share: f64,
     /// How many of the first targets also keep their responses.
     pub observed: usize,
     /// Who is shown every row.
@@ -43,13 +46,25 @@ pub(crate) struct Residuals {
     /// For each target, the residual of each of `rows`.
     pub values: Vec<Vec<f64>>,
     observed: Vec<Vec<f64>>,
+    /// For each target, the prediction of each of `rows` that is in the local share.
+    predicted: Vec<Vec<f64>>,
+    /// For each target, the sums of all rows, sampled or not.
+    sums: Vec<AgreementSums>,
+}
+
+/// The places of those `rows` that are in a sample of this `share`. A hash picks them, since every
+/// k-th row could fall in step with a period in the data.
+fn sampled(rows: &[usize], share: f64) -> Vec<usize> {
+    let limit = (share * u64::MAX as f64) as u64;
+    (0..rows.len()).filter(|&i| scramble(rows[i] as u64) <= limit).collect()
 }
 
 impl Residuals {
     pub fn new(retention: &Retention, targets: usize) -> Self {
         let (values, observed) =
             (vec![Vec::new(); targets], vec![Vec::new(); retention.observed.min(targets)]);
-        Self { retention: retention.clone(), rows: Vec::new(), values, observed }
+        let (predicted, sums) = (values.clone(), vec![AgreementSums::default(); targets]);
+        Self { retention: retention.clone(), rows: Vec::new(), values, observed, predicted, sums }
     }
 
     /// Takes in some rows of the source, in any order. `observed(i, target)` is a response.
@@ -60,10 +75,17 @@ impl Residuals {
         residuals: MatRef<'_, f64>,
         observed: impl Fn(usize, usize) -> f64,
     ) -> Result<()> {
-        // A hash picks the sample. Every k-th row could fall in step with a period in the data.
-        let limit = (self.retention.share * u64::MAX as f64) as u64;
-        let sample: Vec<_> =
-            (0..rows.len()).filter(|&i| scramble(rows[i] as u64) <= limit).collect();
+        let (sample, local) =
+            (sampled(rows, self.retention.share), sampled(rows, self.retention.local_share));
+        let (mut y, mut fitted) = (Vec::new(), Vec::new());
+        for (target, (sums, kept)) in self.sums.iter_mut().zip(&mut self.predicted).enumerate() {
+            y.clear();
+            y.extend((0..rows.len()).map(|i| observed(i, target)));
+            fitted.clear();
+            fitted.extend(y.iter().zip(residuals.col(target).iter()).map(|(y, e)| y - e));
+            sums.add_all(&y, &fitted, weights);
+            kept.extend(local.iter().map(|&i| fitted[i]));
+        }
         self.rows.extend(sample.iter().map(|&i| rows[i]));
         for (target, kept) in self.values.iter_mut().enumerate() {
             kept.extend(sample.iter().map(|&i| residuals[(i, target)]));
@@ -89,7 +111,9 @@ impl Residuals {
         let pairs = self.values.iter_mut().zip(other.values);
         pairs
             .chain(self.observed.iter_mut().zip(other.observed))
+            .chain(self.predicted.iter_mut().zip(other.predicted))
             .for_each(|(own, more)| own.extend(more));
+        self.sums.iter_mut().zip(&other.sums).for_each(|(own, more)| own.merge(more));
     }
 
     fn order(&self) -> Vec<usize> {
@@ -106,9 +130,10 @@ impl Residuals {
         (order.into_iter().map(|i| self.rows[i]).collect(), predicted)
     }
 
-    /// Gives each target that has a score its intervals and held-out predictions.
+    /// Gives each target that has a score its intervals, held-out predictions and accuracy.
     pub fn attach(&self, targets: &mut [TargetModel]) {
         let order = self.order();
+        let local = sampled(&self.rows, self.retention.local_share);
         let scored = targets.par_iter_mut().enumerate().filter(|(_, model)| model.score.is_some());
         scored.for_each(|(target, model)| {
             let residuals = &self.values[target];
@@ -118,6 +143,32 @@ impl Residuals {
                 observed: order.iter().map(|&i| observed[i]).collect(),
                 predicted: order.iter().map(|&i| observed[i] - residuals[i]).collect(),
             });
+            model.accuracy = self.accuracy(target, &local, model.held_out.as_ref());
         });
+    }
+
+    /// `local` has the places of the rows whose predictions were kept. Outliers are sought among
+    /// those, unless the target has more that were `held_out`.
+    fn accuracy(
+        &self,
+        target: usize,
+        local: &[usize],
+        held_out: Option<&HeldOutRows>,
+    ) -> Option<Accuracy> {
+        let predicted = &self.predicted[target];
+        let residuals: Vec<_> = local.iter().map(|&i| self.values[target][i]).collect();
+        let (outliers, examined) = match held_out {
+            _ if target >= Accuracy::EXAMINED_TARGETS => (Vec::new(), 0),
+            Some(all) => (Outlier::among(all), all.rows.len()),
+            None => {
+                let rows = local.iter().map(|&i| self.rows[i]).collect();
+                let observed = predicted.iter().zip(&residuals).map(|(fit, e)| fit + e).collect();
+                let some = HeldOutRows { rows, observed, predicted: predicted.clone() };
+                (Outlier::among(&some), local.len())
+            }
+        };
+        let (agreement, local) =
+            (self.sums[target].agreement()?, LocalIntervals::new(predicted, &residuals));
+        Some(Accuracy { agreement, outliers, examined, local })
     }
 }

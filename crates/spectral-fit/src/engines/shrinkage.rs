@@ -16,6 +16,8 @@ pub(crate) struct Shrinkage {
     kind: Kind,
     /// A filter of the caller's own has none.
     spec: Option<Spec>,
+    /// The most components to search, in place of the family's own cap.
+    most_components: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -37,20 +39,28 @@ impl Shrinkage {
             _ if spec.is_family() => Kind::Family(Arc::new(spec.clone())),
             _ => Kind::Fixed(spec.filter()?.into()),
         };
-        Ok(Some(Self { kind, spec: Some(spec.clone()) }))
+        Ok(Some(Self { kind, spec: Some(spec.clone()), most_components: None }))
     }
 
     pub fn of_filter(filter: Arc<dyn Filter>) -> Self {
-        Self { kind: Kind::Fixed(filter), spec: None }
+        Self { kind: Kind::Fixed(filter), spec: None, most_components: None }
     }
 
     pub fn of_family(family: Arc<dyn Family>) -> Self {
-        Self { kind: Kind::Family(family), spec: None }
+        Self { kind: Kind::Family(family), spec: None, most_components: None }
     }
 
     /// The filter or family of this spec, which must not be `auto`.
     pub fn named(spec: &str) -> Result<Self> {
         Self::of(&spec.parse()?)?.ok_or_else(|| Error::Spec(format!("{spec} is no single filter")))
+    }
+
+    /// The same, with a cap on its search if its strength is a number of components.
+    pub fn up_to(self, most_components: Option<usize>) -> Self {
+        Self {
+            most_components: most_components.filter(|_| self.properties().counts_components),
+            ..self
+        }
     }
 
     pub fn estimator(&self) -> Estimator {
@@ -99,6 +109,9 @@ impl Shrinkage {
     }
 
     pub fn search(&self, spectrum: &Spectrum) -> Search {
+        if let Some(most) = self.most_components {
+            return Search::components(spectrum.rank(), most);
+        }
         match (&self.kind, &self.spec) {
             (Kind::Family(family), _) => family.search(spectrum),
             (_, Some(spec)) => spec.search(spectrum),

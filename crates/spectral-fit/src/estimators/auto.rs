@@ -164,6 +164,9 @@ impl ScoredLearner for Auto {
                 target.diagnostics.insert(diagnose(whole, at, &gains(at)?)?).curve = curve;
             }
         }
+        if wanted.leverage {
+            fit.measure_leverage(basis, &gains(0)?)?;
+        }
 
         caveats::of_data(basis, &fit.data, context);
         caveats::of_rows(basis, rule, context)?;

@@ -49,6 +49,7 @@ impl ScoredLearner for Filtered {
             }
         }
         fit.name_filters(shrinkage, &selected, wanted)?;
+        fit.dissect(basis, (shrinkage, &selected.strengths), wanted)?;
 
         caveats::of_selection(&selected, &self.selection, &fit.data, context);
         if shrinkage.estimator() == Estimator::LanczosWiener {

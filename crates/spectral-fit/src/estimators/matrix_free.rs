@@ -7,7 +7,7 @@ use super::{Fit, Measured, ScoredLearner, Wanted, caveats};
 use crate::concern::{Concern, Unscored};
 use crate::context::Context;
 use crate::engines::{Basis, Sample, Shrinkage, Solver, weights_in_use};
-use crate::model::{FeatureMaps, Model, Predictor};
+use crate::model::{Components, FeatureMaps, Model, Predictor};
 use crate::select::{KrylovPath, Learner, Path, Scoring, Selection, select};
 
 pub(crate) struct MatrixFree {
@@ -58,6 +58,13 @@ impl ScoredLearner for MatrixFree {
             .skip(Model::DIAGNOSED_TARGETS)
             .for_each(|target| target.diagnostics = None);
         fit.name_filters(&self.shrinkage, &selected, wanted)?;
+        if wanted.components && matches!(self.solver, Solver::Pls { .. }) {
+            let solver = path.on(basis.sample)?;
+            for (at, target) in fit.targets.iter_mut().enumerate().take(Components::TARGETS) {
+                let count = selected.strengths[at] as usize;
+                target.components = Some(solver.components(basis.sample, at, count)?);
+            }
+        }
         caveats::of_selection(&selected, &self.selection, &fit.data, context);
         caveats::of_data(basis, &fit.data, context);
         match assessment {

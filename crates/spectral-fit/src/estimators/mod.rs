@@ -1,13 +1,16 @@
 //! The learners that a user can ask for, each of which also scores and explains its fit.
 
+mod anatomy;
 mod auto;
 mod caveats;
 mod filtered;
 mod matrix_free;
+mod order;
 
 pub(crate) use auto::Auto;
 pub(crate) use filtered::Filtered;
 pub(crate) use matrix_free::MatrixFree;
+pub(crate) use order::warn_of_order;
 use spectral_core::{Decomposition, Result};
 
 use crate::concern::{Concern, Unscored};
@@ -23,6 +26,10 @@ pub(crate) struct Wanted {
     pub residuals: Option<Retention>,
     /// Whether every target keeps its selection curve, and not just the first few.
     pub curves: bool,
+    /// Whether `pls` and `pcr` keep their components.
+    pub components: bool,
+    /// Whether the first target keeps each row's leverage.
+    pub leverage: bool,
 }
 
 /// A learner that can be the whole of a fit.

@@ -90,6 +90,14 @@ impl FeatureMaps {
         self.maps.is_empty()
     }
 
+    /// The preprocessing that comes before every other map.
+    pub fn preprocessor(&self) -> Option<&Preprocessor> {
+        match self.maps.first() {
+            Some(FeatureMap::Preprocess(steps)) => Some(steps),
+            _ => None,
+        }
+    }
+
     /// Whether a row's features depend on the rows before it in its run.
     pub fn has_delays(&self) -> bool {
         self.maps.iter().any(|map| match map {

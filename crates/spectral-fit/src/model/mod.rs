@@ -1,20 +1,28 @@
 //! The result of a fit.
 
+mod accuracy;
 mod classes;
+mod components;
 mod delays;
+mod domain;
 mod intervals;
 mod layout;
 mod maps;
 mod predictor;
+mod row_sample;
 
+pub use accuracy::{Accuracy, LocalIntervals, Outlier};
 pub use classes::{Classes, HeldOutClasses, LabelKind, Levels};
+pub use components::Components;
 pub(crate) use delays::Delays;
 pub use delays::History;
+pub use domain::{Diagnosis, Domain, LazyDomain};
 pub use intervals::Intervals;
 pub use layout::{Band, Layout};
 pub(crate) use maps::FeatureMap;
 pub use maps::FeatureMaps;
 pub use predictor::Predictor;
+pub use row_sample::RowSample;
 use serde::{Deserialize, Serialize};
 use spectral_core::{Mat, MatRef, Result};
 
@@ -37,6 +45,10 @@ pub struct Model {
     pub(crate) maps: FeatureMaps,
     #[serde(default)]
     pub(crate) layout: Layout,
+    #[serde(default)]
+    pub(crate) domain: LazyDomain,
+    #[serde(default)]
+    pub(crate) sampled_rows: Vec<usize>,
     #[serde(default)]
     pub(crate) classes: Option<Classes>,
 }
@@ -120,6 +132,32 @@ impl Model {
         &self.notes
     }
 
+    /// What judges whether new rows are like the training rows. The first call learns it. A fit on
+    /// an operator, on summaries or on fewer than five rows has none.
+    pub fn domain(&self) -> Option<&Domain> {
+        self.domain.get()
+    }
+
+    /// The same, to keep without learning it yet.
+    pub fn lazy_domain(&self) -> &LazyDomain {
+        &self.domain
+    }
+
+    /// The index in the source of each row that the domain is learnt from.
+    pub fn sampled_rows(&self) -> &[usize] {
+        &self.sampled_rows
+    }
+
+    /// The model with a domain that is learnt from this [sample](crate::Regression::sample) of its rows.
+    pub fn with_sample(self, sample: RowSample) -> Self {
+        if sample.width != self.columns() || sample.columns.is_empty() {
+            return self;
+        }
+        let sampled_rows = sample.rows.iter().map(|row| row.index).collect();
+        let domain = LazyDomain::new(sample, self.maps.preprocessor().cloned(), self.scaled);
+        Self { domain, sampled_rows, ..self }
+    }
+
     /// The feature maps and the coefficients, ready for many calls.
     pub fn predictor(&self) -> Result<Predictor> {
         Predictor::of_targets(&self.targets)?.after(self.maps.clone())
@@ -156,6 +194,17 @@ pub struct TargetModel {
     pub held_out: Option<HeldOutRows>,
     /// Why the filter is what it is, for the first [`Model::DIAGNOSED_TARGETS`] targets.
     pub diagnostics: Option<Diagnostics>,
+    /// Figures, outliers and local intervals, if held-out residuals were gathered.
+    #[serde(default)]
+    pub accuracy: Option<Accuracy>,
+    /// Those of `pls` and `pcr`, if they were asked for.
+    #[serde(default)]
+    pub components: Option<Components>,
+    /// For the first target, if it was asked for and the rows were decomposed: the weight of each
+    /// row's response in its own fitted value. For `pls` it is the leverage in the scores, and for
+    /// `auto` that of the members on the plain columns.
+    #[serde(default)]
+    pub leverage: Vec<f64>,
 }
 
 /// An estimate of prediction error.

@@ -75,7 +75,8 @@ fn solver(
             let listed =
                 selection.grid.as_ref().map(|grid| grid.iter().copied().fold(0.0, f64::max));
             let needed = listed.or(shrinkage.strength()).map_or(20, |most| most as usize);
-            Solver::Pls { most: budget.components(size, needed)? }
+            let cap = settings.max_components.unwrap_or(usize::MAX);
+            Solver::Pls { most: budget.components(size, needed.min(cap))?.min(cap) }
         }
         Estimator::LanczosWiener => {
             Solver::Lanczos { seed: settings.seed, memory: budget.given().map(|bytes| bytes / 2) }

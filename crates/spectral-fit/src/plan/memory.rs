@@ -73,11 +73,11 @@ impl Size {
     }
 
     /// What grows with the targets on any route: their coefficients as a matrix and as lists, each
-    /// fold's errors along a path, and the sampled residuals with their table of quantiles.
+    /// fold's errors along a path, and the sampled residuals and predictions with their tables of quantiles.
     fn results(self, folds: usize) -> f64 {
         let path = 100 * (2 + folds.min(32));
         self.targets as f64
-            * (2 * self.features + path.min(4 * self.rows) + 2 * self.rows.min(FEWEST_SAMPLED))
+            * (2 * self.features + path.min(4 * self.rows) + 4 * self.rows.min(FEWEST_SAMPLED))
                 as f64
     }
 

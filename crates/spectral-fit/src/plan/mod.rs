@@ -1,6 +1,7 @@
 //! The one place that picks a fit's route, counts its memory and refuses what can't be done, before
 //! any work starts.
 
+mod calibration;
 mod learner;
 mod memory;
 mod refusals;
@@ -129,9 +130,14 @@ fn plan_route(
         Access::Stream => budget.check_stream(size, folds)?,
         Access::Summaries | Access::Products => {}
     }
+    calibration::check_memory(settings, &budget, size)?;
     let learner = learner::build(settings, access, rule, (&budget, size))?;
-    let wanted =
-        Wanted { residuals: retention(settings, &budget, shape), curves: settings.keep_curves };
+    let wanted = Wanted {
+        residuals: retention(settings, &budget, shape),
+        curves: settings.keep_curves,
+        components: settings.keep_components,
+        leverage: settings.keep_leverage,
+    };
     Ok(Plan { access, design, dealing, division, learner, wanted, summarises_by_qr })
 }
 
@@ -139,16 +145,20 @@ fn plan_route(
 fn retention(settings: &Settings, budget: &Budget, shape: Shape) -> Option<Retention> {
     let report = settings.on_held_out.clone();
     let observed = if settings.classifies { shape.targets } else { Model::DIAGNOSED_TARGETS };
+    // Five knots and a quantile need far fewer rows than may be sampled.
+    let local_rows = (1_000_000 / shape.targets).clamp(1_000, 20_000);
+    let local_share = local_rows.min(budget.sampled_rows(shape.targets)) as f64 / shape.rows as f64;
     if settings.keep_held_out {
-        Some(Retention { share: 1.0, observed: shape.targets, report })
+        Some(Retention { share: 1.0, local_share, observed: shape.targets, report })
     } else if settings.intervals {
         Some(Retention {
             share: budget.sampled_rows(shape.targets) as f64 / shape.rows as f64,
+            local_share,
             observed,
             report,
         })
     } else {
-        report.is_some().then_some(Retention { share: 0.0, observed: 0, report })
+        report.is_some().then_some(Retention { share: 0.0, local_share: 0.0, observed: 0, report })
     }
 }
 

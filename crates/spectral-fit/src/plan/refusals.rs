@@ -62,6 +62,7 @@ pub(super) fn of_columns(settings: &Settings, features: usize) -> Result<()> {
 pub(super) fn of_settings(settings: &Settings) -> Result<()> {
     let (shrinkage, name) = (settings.shrinkage()?, settings.filter_name());
     learner::grid(settings)?;
+    super::calibration::check_components(settings)?;
     if shrinkage.as_ref().is_some_and(|filter| filter.is_tuned())
         && settings.rule == Some(Rule::None)
     {

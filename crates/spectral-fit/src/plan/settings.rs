@@ -46,6 +46,7 @@ pub(crate) struct Settings {
     pub filter: FilterChoice,
     pub rule: Option<Rule>,
     pub grid: Option<Grid>,
+    pub max_components: Option<usize>,
     pub one_se: bool,
     pub shared: bool,
     pub explicit: bool,
@@ -68,6 +69,8 @@ pub(crate) struct Settings {
     pub intervals: bool,
     pub keep_held_out: bool,
     pub keep_curves: bool,
+    pub keep_components: bool,
+    pub keep_leverage: bool,
     pub on_held_out: Option<HeldOutReport>,
 
     pub max_memory: Option<u64>,
@@ -82,6 +85,7 @@ impl Settings {
             filter,
             rule: None,
             grid: None,
+            max_components: None,
             one_se: false,
             shared: false,
             explicit: false,
@@ -103,6 +107,8 @@ impl Settings {
             intervals: true,
             keep_held_out: false,
             keep_curves: false,
+            keep_components: false,
+            keep_leverage: false,
             on_held_out: None,
 
             max_memory: None,
@@ -119,7 +125,9 @@ impl Settings {
     /// `None` for `auto`, which is no single filter.
     pub fn shrinkage(&self) -> Result<Option<Shrinkage>> {
         match &self.filter {
-            FilterChoice::Spec(spec) => Shrinkage::of(spec),
+            FilterChoice::Spec(spec) => {
+                Ok(Shrinkage::of(spec)?.map(|one| one.up_to(self.max_components)))
+            }
             FilterChoice::Filter(filter) => Ok(Some(Shrinkage::of_filter(Arc::clone(filter)))),
             FilterChoice::Family(family) => Ok(Some(Shrinkage::of_family(Arc::clone(family)))),
         }

@@ -37,7 +37,12 @@ impl Regression {
 
         // The first batch's search is wide enough for all, and sets the grid that they are scanned on.
         let scan = Self(Settings { on_held_out: None, ..self.0.clone() });
-        let scan = scan.intervals(false).keep_held_out(false).keep_curves(true);
+        let scan = scan
+            .keep_components(false)
+            .keep_leverage(false)
+            .intervals(false)
+            .keep_held_out(false)
+            .keep_curves(true);
         let curves_of =
             |model: Model| model.targets.into_iter().filter_map(|target| target.diagnostics?.curve);
         let mut own: Vec<Curve> = curves_of(fit(&scan, 0)?).collect();

@@ -5,10 +5,12 @@ use spectral_iter::{Operator, Sparse};
 
 use super::Regression;
 use crate::context::Context;
-use crate::engines::{Basis, Blocks, Features, RowSource, Sample, Stoppable, with_operator};
-use crate::estimators::Fit;
+use crate::engines::{
+    Basis, Blocks, Features, RowSource, Sample, Sampling, Stoppable, with_operator,
+};
+use crate::estimators::{Fit, warn_of_order};
 use crate::folds::Census;
-use crate::model::{Model, Warning};
+use crate::model::{LazyDomain, Model, Warning};
 use crate::plan::{Access, Input, Plan, plan};
 
 /// Runs `work` on the sample of a plan by the Gram route, and again by QR if that proves unsafe.
@@ -44,13 +46,15 @@ impl Regression {
     /// Fits any source of rows: [`Data`] with weights and groups, or a stream that is replayed.
     pub fn fit_rows(&self, rows: &dyn Rows) -> Result<Model> {
         let context = self.0.context();
-        let (plan, source) = self.plan_rows(rows, &context)?;
-        match (&source, plan.access) {
+        let sampling = Sampling::new(rows, self.empty_sample(rows.shape().features));
+        let (plan, source) = self.plan_rows(&sampling, &context)?;
+        let model = match (&source, plan.access) {
             (RowSource::Memory(data), Access::Products) => {
                 with_operator(data, |x| self.by_products(&plan, x, data, &context))
             }
             _ => self.by_decomposition(&plan, source, &context),
-        }
+        }?;
+        Ok(model.with_sample(sampling.finish()?))
     }
 
     /// Fits on any linear operator, which is never formed. `responses` carries y and any weights
@@ -74,7 +78,7 @@ impl Regression {
         let context = self.0.context();
         let plan = self.plan_operator(Input::Sparse, x, responses, &context)?;
         let blocks = Blocks::new(x, responses);
-        match plan.access {
+        let model = match plan.access {
             Access::Products => self.by_products(&plan, x, responses, &context),
             Access::Stream => self.by_decomposition(&plan, RowSource::Stream(&blocks), &context),
             _ => blocks.with_rows(0..x.rows(), |data| {
@@ -84,7 +88,8 @@ impl Regression {
                     &context,
                 )
             }),
-        }
+        }?;
+        Ok(model.with_sample(self.sparse_sample(x, responses, plan.access)?))
     }
 
     pub(crate) fn plan_rows<'a>(
@@ -154,6 +159,10 @@ impl Regression {
     ) -> Result<Model> {
         let Fit { maps: later, targets, data } =
             plan.learner.fit(&Basis::new(sample), &plan.wanted, context)?;
+        let is_dealt = self.0.shuffles() && self.0.splits.is_none();
+        if is_dealt && !self.0.classifies && !sample.features.source.shape().grouped {
+            warn_of_order(&targets, context);
+        }
         let mut maps = sample.features.maps().clone();
         maps.extend(later);
         let (notes, warnings) =
@@ -168,6 +177,8 @@ impl Regression {
             classes: None,
             warnings,
             notes,
+            domain: LazyDomain::default(),
+            sampled_rows: Vec::new(),
             maps,
             layout: sample.features.description().layout.clone(),
         })

@@ -1,6 +1,7 @@
 //! The settings of a fit.
 
 mod batches;
+mod calibration;
 mod classify;
 mod compare;
 mod design;

@@ -17,7 +17,7 @@ pub(crate) struct KrylovPath<'a> {
 }
 
 impl KrylovPath<'_> {
-    fn on<'s>(&'s self, sample: &'s Sample<'s>) -> Result<Krylov<'s>> {
+    pub fn on<'s>(&'s self, sample: &'s Sample<'s>) -> Result<Krylov<'s>> {
         let x = sample.operator.ok_or(Error::Empty("operator"))?;
         Krylov::new((sample, x), (self.shrinkage, self.solver), None, self.context)
     }

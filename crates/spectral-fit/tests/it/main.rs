@@ -1,7 +1,10 @@
 //! The estimator against literal refits.
 
 mod auto;
+mod calibration;
 mod classes;
+mod components;
+mod domain;
 mod honesty;
 mod literal;
 mod matrix_free;

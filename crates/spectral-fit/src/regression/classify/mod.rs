@@ -92,7 +92,8 @@ impl Classifier {
         let coding = self.coding(rows)?;
         let own = |(name, one): &(String, Regression)| (name.clone(), one.of_indicators());
         let candidates: Vec<_> = candidates.iter().map(own).collect();
-        let retention = Retention { share: 1.0, observed: usize::MAX, report: None };
+        let retention =
+            Retention { share: 1.0, local_share: 0.0, observed: usize::MAX, report: None };
         let assess =
             |coded: &dyn Rows| self.regression.assess(coded, &candidates, Some(&retention));
         let losses = |assessment: &Assessment| {
@@ -147,7 +148,7 @@ impl Classifier {
             held_out: held_out.map(|probabilities| (held, probabilities)),
         });
         for target in &mut model.targets {
-            (target.intervals, target.held_out) = (None, None);
+            (target.intervals, target.held_out, target.accuracy) = (None, None, None);
         }
         coding.concerns.iter().for_each(|concern| context.warn(concern.clone()));
         model.warnings.splice(..0, self.regression.worded(&context));
