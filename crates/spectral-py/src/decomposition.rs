@@ -29,7 +29,7 @@ impl Decomposition {
     ) -> Result<Self> {
         let worker = Worker::new(py, threads)?;
         let data = rows.data()?.with_stop(&worker.stop);
-        check_memory(data.len(), data.features(), 0)?;
+        worker.run(|| check_memory(data.len(), data.features(), 0))?;
         let method = Method::new().intercept(intercept).scale(scale).threaded_solver(true);
         worker.run(|| Design::new(&data, method)).map(Self)
     }

@@ -37,7 +37,7 @@ pub fn ridge_solve<'py>(
     let (py, worker) = (visit.py(), Worker::new(visit.py(), threads)?);
     let (stop, sparse, penalties) = (&*worker.stop, rows.x.sparse(), matrix(&penalties)?);
     let data = rows.data()?.with_stop(stop);
-    ridge_path::check_memory(data.len(), data.features(), data.y().ncols())?;
+    worker.run(|| ridge_path::check_memory(data.len(), data.features(), data.y().ncols()))?;
     let solve: Box<Solve<'_>> = match sparse {
         Some(x) => Box::new(|some| solve_operator(x, &data, intercept, some, stop)),
         None => {
@@ -71,7 +71,8 @@ pub fn ridge_leave_one_out<'py>(
     let (stop, sparse) = (&*worker.stop, rows.x.sparse());
     let data = rows.data()?.with_stop(stop);
     let (count, targets) = data.y().shape();
-    ridge_path::check_memory(count, sparse.map_or(data.features(), |x| x.columns()), targets)?;
+    let features = sparse.map_or(data.features(), |x| x.columns());
+    worker.run(|| ridge_path::check_memory(count, features, targets))?;
     let sparse = sparse.map(|x| worker.run(|| SparseRows::new(x, &data, stop))).transpose()?;
     let problem = worker.run(|| match &sparse {
         Some(rows) => RidgeProblem::new(rows, intercept),

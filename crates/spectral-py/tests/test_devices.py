@@ -1,5 +1,7 @@
 """Arrays on a device that, like a GPU, refuses to give them to NumPy."""
 
+import pickle
+
 import array_api_strict as xp
 import numpy as np
 import pytest
@@ -131,3 +133,27 @@ def test_bad_arrays(problem):
             RidgeCV().fit(*map(there, data))
     with pytest.raises(ValueError, match="7 features"):
         RidgeCV().fit(X, y).predict(there(X[:, 1:]))
+
+
+@pytest.mark.parametrize("shape", [(80, 12), (25, 60)])
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-8), ("float32", 1e-4)])
+@pytest.mark.parametrize("cv", [None, 3])
+def test_pytorch(problem, rng, shape, dtype, tolerance, cv):
+    torch = pytest.importorskip("torch")
+    place = "cuda" if torch.cuda.is_available() else "cpu"
+    (X, Y), w = problem(*shape, 5), rng.uniform(0.5, 2, shape[0])
+    x, y, weights = (torch.tensor(part.astype(dtype), device=place) for part in (X, Y, w))
+    want = RidgeCV(ALPHAS, cv=cv, alpha_per_target=True).fit(X, Y, w)
+    for targets in y, Y.astype(dtype):
+        got = RidgeCV(ALPHAS, cv=cv, alpha_per_target=True).fit(
+            x.requires_grad_(), targets, weights
+        )
+        predictions = pickle.loads(pickle.dumps(got)).predict(x)
+        assert (predictions.device, predictions.dtype) == (got.coef_.device, x.dtype)
+        assert_array_equal(got.alpha_.cpu(), want.alpha_)
+        assert_near(predictions.cpu().numpy(), want.predict(X), tolerance)
+    labels = Y.argsort(axis=0)[:, 0] % 3
+    got = RidgeClassifierCV(ALPHAS, cv=cv).fit(x, torch.tensor(labels, device=place))
+    want = RidgeClassifierCV(ALPHAS, cv=cv).fit(X, labels)
+    assert_array_equal(got.predict(x).cpu().numpy(), want.predict(X))
+    assert Device(x).ran_out(torch.cuda.OutOfMemoryError()) and Device(x).free_bytes() > 0

@@ -144,3 +144,25 @@ def test_ctrl_c_stops_a_fit_of_many_minutes(problem, model, form):
     assert time.process_time() - start < 20 * os.cpu_count()
     assert not hasattr(model, "coef_")
     assert_allclose(RidgeCV([2]).fit([[0], [1], [2]], [0, 1, 2]).coef_, [0.5])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the address space is read from /proc")
+def test_work_beyond_the_address_space_raises_memory_error():
+    script = """
+import resource, numpy, pytest, specreg
+X = numpy.random.default_rng(0).random((3000, 3000))
+many = specreg.SpectralRegressor("ols", select="none", n_jobs=1).fit(X[:9, :1], X[:9])
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 60_000_000,) * 2)
+for work in [
+    lambda: specreg.SpectralRegressor("pcr:k=5", select="none", n_jobs=1).fit(X, X[0]),
+    lambda: specreg.SpectralRegressor("ridge", n_jobs=1).partial_fit(X, X[0]),
+    lambda: specreg.RidgeCV(n_jobs=1).fit(X, X[0]),
+    lambda: specreg.RidgeCV(cv=3, n_jobs=1).fit(X, X[0]),
+    lambda: specreg.Decomposition(X, n_jobs=1),
+    lambda: many.predict(X[:4].reshape(-1, 1)),
+]:
+    pytest.raises(MemoryError, work)
+assert specreg.RidgeCV([2], n_jobs=1).fit([[0], [1], [2]], [0, 1, 2]).coef_ == pytest.approx(0.5)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
