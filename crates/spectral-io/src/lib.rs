@@ -45,4 +45,4 @@ pub use setting::Setting;
 pub use sparse::SparseMatrix;
 pub use spectral_core::{Data, Mat, MatRef, Rows, Shape};
 pub use table::Cells;
-pub use train::{ArrayInputs, Batch, Indicators, LeftOut, Reason, Training};
+pub use train::{ArrayInputs, Batch, LeftOut, Reason, Training};

@@ -26,7 +26,7 @@ fn bad_data() {
             "fit X.mtx --y beta.npy",
             "fit X.npy",
             "fit d.csv",
-            "fit d.csv --y y.npy",
+            "fit d.csv --y beta.npy",
             "fit d.csv --target yy",
             "fit d.csv --target y --weights x1",
             "fit one.csv --target y --groups g",

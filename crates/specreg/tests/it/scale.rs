@@ -25,11 +25,10 @@ fn streaming_changes_neither_the_model_nor_its_predictions() {
             assert_close(&coefficients(&streamed), &coefficients(&whole), 1e-7);
             folder.ok(&format!("predict streamed d.csv --interval 0.9 {small} --out a.npy"));
             folder.ok("predict whole X.npy --interval 0.9 --out b.npy");
-            assert_close(
-                folder.array("a.npy").col_as_slice(2),
-                folder.array("b.npy").col_as_slice(2),
-                1e-7,
-            );
+            let (a, b) = (folder.array("a.npy"), folder.array("b.npy"));
+            assert_close(a.col_as_slice(0), b.col_as_slice(0), 1e-7);
+            // The limit leaves room for only a sample of the residuals that set the width.
+            assert_close(&[a[(0, 2)] - a[(0, 0)]], &[b[(0, 2)] - b[(0, 0)]], 0.01);
         }
     }
 }
@@ -49,14 +48,20 @@ fn a_fault_in_the_last_block_names_its_line_and_leaves_nothing() {
 }
 
 #[test]
-fn wide_data_that_does_not_fit_is_told_a_size_that_does() {
+fn a_wide_array_is_read_by_columns_and_a_wide_table_is_told_a_size_that_holds_it() {
     let (folder, (x, y)) = (Folder::new(), problem(20, 3000));
     folder.npy("X.npy", x.as_ref());
     folder.npy("y.npy", y.as_ref());
-    let message = folder.refusal("fit X.npy --y y.npy --max-memory 300k");
+    for spec in ["auto", "ridge", "pls", "pcr"] {
+        let words = format!("fit X.npy --y y.npy --filter {spec}");
+        let streamed = folder.json(&format!("{words} --max-memory 300k"));
+        assert_close(&coefficients(&streamed), &coefficients(&folder.json(&words)), 1e-8);
+    }
+    folder.csv("d.csv", x.as_ref(), y.as_ref());
+    let message = folder.refusal("fit d.csv --target y --max-memory 300k");
     let size = message.split_once("allow about ").and_then(|(_, rest)| rest.split_once(" of"));
     let size = size.expect(&message).0.replace(' ', "");
-    assert_eq!(folder.json(&format!("fit X.npy --y y.npy --max-memory {size}"))["rank"], 19);
+    assert_eq!(folder.json(&format!("fit d.csv --target y --max-memory {size}"))["rank"], 19);
 }
 
 #[test]

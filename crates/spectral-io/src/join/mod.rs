@@ -51,10 +51,24 @@ pub(crate) fn open_second(
         (own.decimal, own.thousands) = (None, None);
         own.sheet = own.sheet.filter(|_| format != Format::Workbook);
     }
-    let mut told = Remarks::default();
     let array = matches!(second.format()?, Format::Array | Format::Npz).then(|| as_table(second));
     let second = &array.transpose()?.unwrap_or_else(|| second.clone());
-    let mut table = Table::open(second, &own, expected, &mut told)?;
+    let open = |transpose| {
+        let (mut told, options) = (Remarks::default(), ReadOptions { transpose, ..own.clone() });
+        Table::open(second, &options, expected, &mut told).map(|table| (table, told))
+    };
+    let has_expected =
+        |(table, _): &(Table, _)| expected.iter().all(|name| table.names.get(name).is_some());
+    let mut opened = open(false);
+    // Responses are sometimes laid out as their features are.
+    if options.transpose
+        && !opened.as_ref().is_ok_and(has_expected)
+        && let Some((table, mut told)) = open(true).ok().filter(has_expected)
+    {
+        told.note("found the responses in rows, and the samples in columns");
+        opened = Ok((table, told));
+    }
+    let (mut table, told) = opened?;
     table.prefer_decimal_of(options)?;
     if format == Format::Plink {
         table.add_plink_code();
@@ -101,10 +115,11 @@ impl Join {
             };
         match (first, first_name.zip(second_name)) {
             (First::Table(first), Some((first_name, second_name))) => {
-                let (first_id, ids) = named_ids(first, first_name, remarks)?;
                 let (second_id, wanted) = named_ids(second, second_name, remarks)?;
+                let explain = |error| by_id::or_transposed(error, first, second, second_id);
+                let (first_id, ids) = named_ids(first, first_name, remarks).map_err(explain)?;
                 let partners = by_id::partners(first.input(), &ids, second, &wanted, remarks)
-                    .map_err(|error| by_id::or_transposed(error, first, second, second_id))?;
+                    .map_err(explain)?;
                 Ok(Self {
                     partners,
                     ids: Some(ids),

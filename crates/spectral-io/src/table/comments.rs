@@ -26,6 +26,19 @@ pub(super) fn is_comment(row: &Row, before: Option<&Row>, dialect: Dialect) -> b
     }
 }
 
+/// Whether a line among rows of so many `cells` is a comment, and can't be a row that starts with `#`.
+pub(super) fn interrupts(line: &[u8], dialect: Dialect, cells: usize) -> bool {
+    if line.first() != Some(&b'#') {
+        return false;
+    }
+    let found = dialect.cells(line).count();
+    if is_marked(line) {
+        found != cells || dialect.separator == b' '
+    } else {
+        found == 1 && cells > 1
+    }
+}
+
 impl Sample {
     /// Puts back, as the first row, the comment that could be the header: one with the `expected`
     /// names, or else the last that has a cell for each column.

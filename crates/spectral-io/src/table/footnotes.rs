@@ -9,8 +9,8 @@ use crate::error::{Remarks, list};
 
 impl Table {
     /// Leaves out the last lines if each is a lone piece of text that can't be a row, or
-    /// starts with `#` in a table that may have `comments`.
-    pub(super) fn cut_footnotes(&mut self, comments: bool, remarks: &mut Remarks) -> Result<()> {
+    /// starts with `#` in a table that may have comments.
+    pub(super) fn cut_footnotes(&mut self, remarks: &mut Remarks) -> Result<()> {
         let start = self.end.saturating_sub(1 << 16).max(self.from.offset);
         let mut tail = vec![0; (self.end - start) as usize];
         self.text.input.read_at(start, &mut tail)?;
@@ -30,7 +30,7 @@ impl Table {
                 || (filled.len() == 1 && self.wordy.get(column) == Some(&false));
             let unclosed = line.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
             let is_note = self.needed > 1 && !unclosed && all_text && (misfit || sentence);
-            let is_comment = comments
+            let is_comment = self.has_comments
                 && line.starts_with(b"#")
                 && (is_marked(line) || cells.len() != self.needed);
             if !is_note && !is_comment {

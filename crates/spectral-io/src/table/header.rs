@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use super::Table;
+use super::ids::labels_a_row;
 use super::layout::{Body, Layout};
 use super::names::{PLINK_RAW, complete, header_names, is_index_name, plink_columns};
 use super::number::Notation;
@@ -133,6 +134,13 @@ impl Table {
             (Layout { header: None, data: 0, numeric_header: false }, None)
         } else {
             let mut layout = body.layout(options, expected);
+            if let (Some(header), [name], None) = (layout.header, expected, options.header)
+                && !text.transposed
+                && sample.labels_a_row(header, name)
+            {
+                let advice = advice!(options, ", or {} if that row does name the columns", Header);
+                return Err(text.input.error(labels_a_row(name, options) + &advice));
+            }
             let stack = sample.stack(&mut layout);
             (layout, stack)
         };
@@ -190,6 +198,7 @@ impl Table {
             needed,
             index,
             unnamed_first,
+            has_comments: !text.is_typed() && !text.transposed && !first.bytes.starts_with(b"#"),
             header_line: layout
                 .data
                 .checked_sub(1)
@@ -206,8 +215,7 @@ impl Table {
             table.add_plink_code();
         }
         if !has_schema && !table.text.transposed {
-            let comments = !table.text.is_typed() && !first.bytes.starts_with(b"#");
-            table.cut_footnotes(comments, remarks)?;
+            table.cut_footnotes(remarks)?;
         }
         Ok(table)
     }

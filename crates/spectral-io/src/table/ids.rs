@@ -7,7 +7,7 @@ use super::number::composed;
 use crate::error::{Remarks, quote};
 use crate::names::fold;
 use crate::setting::advice;
-use crate::{Error, Result, Setting, limits};
+use crate::{Error, ReadOptions, Result, Setting, limits};
 
 /// The id of each row of a file, by the row's number. They share one string, to stay small.
 #[derive(Clone, Debug, Default)]
@@ -72,6 +72,16 @@ impl Ids {
         }
         Self { rows: self.rows.clone(), ..ids }
     }
+}
+
+/// The message for a name that was found in the first column.
+pub(super) fn labels_a_row(name: &str, options: &ReadOptions) -> String {
+    let advice = if options.transpose {
+        advice!(options, "; leave out {}", Transpose)
+    } else {
+        advice!(options, "; if samples are in columns, give {}", Transpose)
+    };
+    format!("{} labels a row, not a column{advice}", quote(name))
 }
 
 /// A cell with the spaces that it has around it in its record, if it has any.
@@ -143,14 +153,7 @@ impl Table {
         let labels = self.ids(0).unwrap_or_default();
         let labels: HashSet<_> =
             (0..labels.len().min(limits::COLUMNS)).map(|row| fold(labels.text(row))).collect();
-        let Some(name) = absent.find(|name| labels.contains(&fold(name))) else {
-            return self.error(message);
-        };
-        let advice = if self.options.transpose {
-            advice!(self.options, "; leave out {}", Transpose)
-        } else {
-            advice!(self.options, "; if samples are in columns, give {}", Transpose)
-        };
-        self.error(format!("{} labels a row, not a column{advice}", quote(name)))
+        let name = absent.find(|name| labels.contains(&fold(name)));
+        self.error(name.map_or(message, |name| labels_a_row(name, &self.options)))
     }
 }

@@ -19,6 +19,7 @@ mod sample;
 mod stacked;
 mod text;
 mod transpose;
+mod turned;
 mod typed;
 #[cfg(feature = "xlsx")]
 mod workbook;
@@ -51,6 +52,8 @@ pub(crate) struct Table {
     pub index: Vec<bool>,
     /// Whether the header has nothing above the first column, as when it holds row names.
     pub unnamed_first: bool,
+    /// Whether a line that starts with `#` may be a comment.
+    has_comments: bool,
     /// The last line of the header.
     header_line: Option<usize>,
     /// Which columns hold more text than numbers in the first rows.
@@ -190,6 +193,7 @@ impl Table {
             bytes,
             records,
             blank_rows,
+            comments: self.has_comments.then_some(self.needed),
             checksum: false,
         }
     }

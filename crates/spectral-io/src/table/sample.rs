@@ -89,6 +89,7 @@ impl Sample {
             bytes: 1 << 16,
             records: ROWS,
             blank_rows: false,
+            comments: None,
             checksum: false,
         };
         text.walk::<Error>(walk, |buffer, records| {

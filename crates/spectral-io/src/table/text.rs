@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use crc32fast::Hasher;
 
+use super::comments::interrupts;
 use super::records::Dialect;
 use crate::{Error, Input, Result, limits};
 
@@ -54,6 +55,8 @@ pub(crate) struct Walk {
     pub records: usize,
     /// Whether a blank line is a row, as it is in a table of one column.
     pub blank_rows: bool,
+    /// How many cells a row has, if comments between the rows are to be skipped.
+    pub comments: Option<usize>,
     pub checksum: bool,
 }
 
@@ -136,10 +139,13 @@ impl Cursor<'_> {
             while at < len && records.len() < walk.records {
                 let Some(span) = walk.dialect.record(buffer, at, whole) else { break };
                 let record = &buffer[span.text.clone()];
-                if !walk.dialect.is_empty(record) {
+                let is_comment =
+                    walk.comments.is_some_and(|cells| interrupts(record, walk.dialect, cells));
+                if !is_comment && !walk.dialect.is_empty(record) {
                     records.push(Record { text: span.text, start: *position, row: *row });
                 }
-                *row += usize::from(walk.blank_rows || record.iter().any(|&byte| byte != b' '));
+                let is_row = walk.blank_rows || record.iter().any(|&byte| byte != b' ');
+                *row += usize::from(is_row && !is_comment);
                 position.offset += (span.next - at) as u64;
                 position.line += if text.is_typed() { 1 } else { span.lines };
                 at = span.next;

@@ -41,6 +41,7 @@ fn table_rows(
         bytes: 1 << 20,
         records: 1 << 12,
         blank_rows: false,
+        comments: None,
         checksum: false,
     };
     let mut rows = Vec::new();

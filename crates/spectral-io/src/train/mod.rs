@@ -6,7 +6,6 @@ mod columns;
 mod design;
 mod encode;
 mod filter;
-mod indicators;
 mod joined;
 mod kinds;
 mod matrices;
@@ -25,7 +24,6 @@ use spectral_core::{Data, Rows, Shape};
 
 pub use self::arrays::ArrayInputs;
 use self::design::Design;
-pub use self::indicators::Indicators;
 use crate::error::Remarks;
 use crate::table::ids::Ids;
 use crate::{Array, Input, Recipe, Result};

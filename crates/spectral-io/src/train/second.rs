@@ -50,7 +50,8 @@ impl Selections {
         let options = &second.options;
         let targets = match evident_targets(first, second, roles) {
             Some(targets) => targets,
-            None => find_targets(second, roles).map_err(|message| second.error(message))?,
+            None => find_targets(second, roles)
+                .map_err(|message| second.unknown_column(message, &roles.targets))?,
         };
         let both = Names::new([first, second.names.all()].concat(), String::new());
         let select = |entries: &[String], purpose: &str| {

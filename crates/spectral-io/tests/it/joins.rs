@@ -135,6 +135,25 @@ fn samples_in_columns() {
     let training = Training::from_join(&x, &y, &turned, &named).unwrap();
     assert_eq!(rows(&training), [[1., 5., 9.], [2., 3., 8.], [4., 4., 7.]]);
     assert!(refusal(Training::from_join(&x, &y, &options(|_| {}), &named)).contains("<Transpose>"));
+    let y = Input::from_bytes("lab", "sample,s3,s1,s2\nfat,1,1,2\ny,7,9,8\n");
+    assert_eq!(rows(&Training::from_join(&x, &y, &turned, &named).unwrap()), rows(&training));
+}
+
+#[test]
+fn a_target_at_the_start_of_a_row_of_values_is_no_header() {
+    for text in [
+        "sample,1,2,3,4,5,6\ny,.5,.1,.7,.2,.9,.4\n900,1,2,4,3,1,2\n902,5,3,4,1,1,2\n",
+        "y,.5,.1,.7,.2,.9,.4\na,1,2,4,3,1,2\nb,5,3,4,1,1,2\n",
+        "sample,p,q,r,s\ny,low,high,low,low\n900,1,2,4,3\n902,5,3,4,1\n",
+    ] {
+        assert!(refusal(read(text, "y")).contains("<Transpose>"), "{text}");
+    }
+    // Masses in any order above a response that goes up and down, and wavelengths above any.
+    for text in
+        ["y,7.5,3.1,9.2\n2,1,2,4\n5,5,3,4\n1,1,1,1\n", "y,900,902,904\n1,1,2,4\n2,5,3,4\n3,1,1,1\n"]
+    {
+        assert_eq!(read(text, "y").unwrap().rows(), 3);
+    }
 }
 
 #[test]

@@ -93,19 +93,14 @@ fn text_and_named_numbers_are_classes() {
 }
 
 #[test]
-fn classes_have_an_indicator_each_in_memory_and_streamed() {
+fn classes_have_one_index_in_memory_and_streamed() {
     let line = |row: usize| format!("{},{}\n", row * row % 13, ["b", "c", "a"][row % 3]);
     let text = "x,y\n".to_owned() + &(0..900).map(line).collect::<String>();
     for limit in [None, Some(5000)] {
         let options = options(|o| o.max_memory = limit);
         let training = read_with(text.as_str(), &options, &Roles::new(["y"])).unwrap();
-        let indicators = training.indicators().unwrap();
-        let rows = rows_of(&indicators);
-        assert_eq!(rows[897..], [[0., 0., 1., 0.], [1., 0., 0., 1.], [4., 1., 0., 0.]]);
-        assert_eq!(
-            indicators.in_memory().map(|data| rows_of(&data)),
-            limit.is_none().then_some(rows)
-        );
+        assert_eq!(training.is_streamed(), limit.is_some());
+        assert_eq!(rows(&training)[897..], [[0., 1.], [1., 2.], [4., 0.]]);
     }
 }
 
