@@ -82,9 +82,6 @@ impl Args {
             (self.weights.clone(), self.groups.clone(), self.id.clone());
         more(&mut roles);
         let (training, sparse) = self.read(&options, &roles)?;
-        if training.classes().is_some() {
-            return Err(refusal("the target holds text, which can't be fitted as numbers"));
-        }
         progress.say("note", training.notes());
         let streamed = "the data is too large to hold as numbers, so it is read in blocks";
         progress.say("note", training.is_streamed().then_some(streamed));
@@ -207,10 +204,14 @@ impl Loaded {
         };
         let responses = batch.in_memory().ok_or_else(|| refusal("the responses can't be read"))?;
         let names = self.training.recipe().target_names();
-        specreg::Model::from_fit(
-            regression.fit_sparse(x, &responses.without_features())?,
-            None,
-            Some(names),
-        )
+        let responses = responses.without_features();
+        let fit = match self.training.classes() {
+            Some(labels) => {
+                let levels = specreg::spectral_fit::Levels::of_text(labels.to_vec());
+                regression.classify(levels).fit_sparse(x, &responses)
+            }
+            None => regression.fit_sparse(x, &responses),
+        };
+        specreg::Model::from_fit(fit?, None, Some(names))
     }
 }

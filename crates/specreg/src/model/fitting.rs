@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use spectral_fit::{Concern, Regression, Rows, TargetModel, Warning};
+use spectral_fit::{Classes, Concern, Regression, Rows, TargetModel, Warning};
 use spectral_io::{Batch, Intervals, Recipe, Score, Target, Training, printable};
 
-use super::{Calibration, Details, FitRecord, Model, Part};
+use super::{Calibration, Details, FitRecord, Model, Part, classes};
 use crate::{Error, Result};
 
 /// How many names a warning lists before it counts the rest.
@@ -14,7 +14,6 @@ const LISTED: usize = 5;
 impl Model {
     /// Fits a table or arrays. Targets that are missing in different rows are fitted apart.
     pub fn fit(regression: &Regression, training: &Training) -> Result<Self> {
-        let mut assembly = Assembly::new(training.recipe().clone());
         if regression.has_delays() && training.dropped_rows() > 0 {
             return Err(Error::unsuitable(format!(
                 "delays count rows, but {} with missing values were dropped, which would shift the rest; fill them in first",
@@ -22,10 +21,15 @@ impl Model {
             )));
         }
         let batches = training.batches();
-        let fits = regression
-            .fit_batches(&batches.iter().map(|batch| batch as &dyn Rows).collect::<Vec<_>>());
+        let sources: Vec<_> = batches.iter().map(|batch| batch as &dyn Rows).collect();
+        let fits = classes::fit_batches(regression, training, &sources);
         let fits = fits.map_err(|(at, cause)| Error::in_batch(cause, training, &batches[at]))?;
-        fits.into_iter().zip(&batches).for_each(|(fit, batch)| assembly.add(fit, batch.targets()));
+        let classes = fits.first().and_then(|fit| fit.classes().cloned());
+        let mut assembly = Assembly::new(training.recipe().clone(), classes);
+        let every: Vec<_> = (0..assembly.stored.targets.len()).collect();
+        for (fit, batch) in fits.into_iter().zip(&batches) {
+            assembly.add(fit, if batches.len() > 1 { batch.targets() } else { &every });
+        }
         let mut model = assembly.finish();
         if training.batches().len() > 1 {
             // Rows of weight zero are not counted by a fit, which a lone batch can tell.
@@ -35,8 +39,10 @@ impl Model {
         model.stored.warnings.splice(..0, training.warnings().iter().cloned());
         model.record.notes.splice(..0, training.notes().iter().cloned());
         model.name_rows(training);
-        for held_out in model.record.targets.iter_mut().flat_map(|target| &mut target.held_out) {
-            held_out.rows.iter_mut().for_each(|row| *row = training.original_row(*row));
+        let of_targets = model.record.targets.iter_mut().flat_map(|target| &mut target.held_out);
+        let of_classes = model.classes.iter_mut().flat_map(Classes::held_out_mut);
+        for rows in of_targets.map(|own| &mut own.rows).chain(of_classes.map(|own| &mut own.0)) {
+            rows.iter_mut().for_each(|row| *row = training.original_row(*row));
         }
         Ok(model)
     }
@@ -48,7 +54,7 @@ impl Model {
         feature_names: Option<Vec<String>>,
         target_names: Option<Vec<String>>,
     ) -> Result<Self> {
-        let (features, targets) = (fit.columns(), fit.targets().len());
+        let (features, targets) = (fit.columns(), named_targets(&fit));
         let check = |what, names: &Option<Vec<String>>, against, count| {
             let found = names.as_ref().map_or(count, Vec::len);
             spectral_core::Error::check_length(what, found, against, count)
@@ -68,11 +74,16 @@ impl Model {
     pub fn from_fit_with_recipe(fit: spectral_fit::Model, recipe: Recipe) -> Result<Self> {
         let (targets, check) = (fit.targets().len(), spectral_core::Error::check_length);
         check("features in the recipe", recipe.features(), "columns", fit.columns())?;
-        check("target names", recipe.target_names().len(), "targets", targets)?;
-        let mut assembly = Assembly::new(recipe);
+        check("target names", recipe.target_names().len(), "targets", named_targets(&fit))?;
+        let mut assembly = Assembly::new(recipe, fit.classes().cloned());
         assembly.add(fit, &(0..targets).collect::<Vec<_>>());
         Ok(assembly.finish())
     }
+}
+
+/// The indicators of classes share the name of one column.
+fn named_targets(fit: &spectral_fit::Model) -> usize {
+    if fit.classes().is_some() { 1 } else { fit.targets().len() }
 }
 
 impl Error {
@@ -103,6 +114,7 @@ struct Assembly {
     stored: spectral_io::Model,
     parts: Vec<Part>,
     calibration: Calibration,
+    classes: Option<Classes>,
     details: Vec<Details>,
     notes: Vec<String>,
     /// Each message with the targets that it concerns, and where each message is in that list.
@@ -111,14 +123,16 @@ struct Assembly {
 }
 
 impl Assembly {
-    fn new(recipe: Recipe) -> Self {
+    fn new(recipe: Recipe, classes: Option<Classes>) -> Self {
         let blank = |name| Target::new(name, "", 0.0, Vec::new());
-        let targets: Vec<_> = recipe.target_names().into_iter().map(blank).collect();
+        let targets: Vec<_> =
+            classes::target_names(&recipe, classes.as_ref()).into_iter().map(blank).collect();
         Self {
             details: vec![Details::default(); targets.len()],
             stored: spectral_io::Model::new(recipe, targets),
             parts: Vec::new(),
             calibration: Calibration::default(),
+            classes,
             notes: Vec::new(),
             warnings: Vec::new(),
             places: HashMap::new(),
@@ -193,6 +207,7 @@ impl Assembly {
         Model {
             stored: self.stored,
             parts: self.parts,
+            classes: self.classes,
             calibration: self.calibration,
             record: FitRecord { notes: self.notes, targets: self.details },
         }

@@ -1,6 +1,7 @@
 //! A fitted model with its names.
 
 mod calibration;
+mod classes;
 mod domain;
 mod fitting;
 mod json;
@@ -9,7 +10,7 @@ mod report;
 mod storage;
 
 use serde::{Deserialize, Serialize};
-use spectral_fit::{Diagnostics, HeldOutRows, Intervals};
+use spectral_fit::{Classes, Diagnostics, HeldOutRows, Intervals};
 use spectral_io::{Recipe, Target};
 
 use self::calibration::Calibration;
@@ -24,6 +25,7 @@ pub struct Model {
     stored: spectral_io::Model,
     parts: Vec<Part>,
     calibration: Calibration,
+    classes: Option<Classes>,
     record: FitRecord,
 }
 

@@ -6,7 +6,7 @@ use bincode::config::{self, Config};
 
 use spectral_io::{Extensions, Output};
 
-use super::{Calibration, FitRecord, Model, parts};
+use super::{Calibration, FitRecord, Model, classes, parts};
 use crate::{Error, Result};
 
 /// Starts the record of a fit in a snapshot. It names the release that fixed the record's layout.
@@ -22,14 +22,16 @@ impl Model {
         let mut sections = Extensions::default();
         parts::write(&self.parts, &mut sections)?;
         self.calibration.write(&mut sections, whole)?;
+        classes::write(self.classes(), &mut sections, whole)?;
         Ok(sections)
     }
 
     fn loaded((stored, mut sections): (spectral_io::Model, Extensions)) -> Result<Self> {
         let parts = parts::read(&stored, &mut sections)?;
         let calibration = Calibration::read(&stored, &mut sections)?;
+        let classes = classes::read(&stored, &mut sections)?;
         sections.finish()?;
-        Ok(Self { stored, parts, calibration, record: FitRecord::default() })
+        Ok(Self { stored, parts, calibration, classes, record: FitRecord::default() })
     }
 
     /// Writes the model file, whole or not at all.

@@ -206,7 +206,7 @@ impl Model {
 
     fn check(&self, more: &Extensions) -> Result<(), &'static str> {
         self.recipe.check()?;
-        // An essential section may make other features of the recipe's, and its reader checks those.
+        // An essential section may make other features or targets, and its reader checks those.
         let mapped = more.has_essential();
         let first = self.targets.first().filter(|_| mapped);
         let features = first.map_or(self.recipe.features(), |first| first.coefficients.len());
@@ -214,7 +214,7 @@ impl Model {
         let require = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
         require(features > 0 && !self.targets.is_empty(), "it has no features or no targets")?;
         require(
-            self.targets.len() == self.recipe.targets.len(),
+            mapped || self.targets.len() == self.recipe.targets.len(),
             "its targets don't match its recipe",
         )?;
         require(
