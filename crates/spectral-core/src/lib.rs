@@ -36,7 +36,9 @@ mod spectrum;
 mod structure;
 mod summary;
 
-pub use decomposition::{Decomposition, HeldOut, Projection, UnseenRow};
+pub use decomposition::{
+    Decomposition, DualFit, DualRidge, GRAM_CONDITION, HeldOut, Projection, UnseenRow,
+};
 pub use error::{Error, Result};
 pub use faer::{self, Mat, MatMut, MatRef};
 pub use family::{Family, Search};
@@ -44,7 +46,7 @@ pub use filter::{Direction, Filter, Gain};
 pub use hessian::Hessian;
 pub use matrix::Matrix;
 pub use method::Method;
-pub use route::Route;
+pub use route::{Need, Route};
 pub use rows::{Data, Rows, Shape};
 #[doc(hidden)]
 pub use spec::Properties;

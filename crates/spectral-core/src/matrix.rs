@@ -56,6 +56,7 @@ impl Matrix for MatRef<'_, f32> {
 /// Where values come from. Every read of X goes through [`read`](Self::read).
 pub(crate) enum Values<'a> {
     Array(MatRef<'a, f64>),
+    Single(MatRef<'a, f32>),
     /// A matrix is only ever read, so the types that hold one can stay unwind safe.
     Matrix(AssertUnwindSafe<&'a dyn Matrix>),
 }
@@ -64,7 +65,16 @@ impl Values<'_> {
     pub fn shape(&self) -> (usize, usize) {
         match self {
             Self::Array(array) => array.shape(),
+            Self::Single(array) => array.shape(),
             Self::Matrix(matrix) => (matrix.nrows(), matrix.ncols()),
+        }
+    }
+
+    /// Whether memory could hold a copy.
+    pub fn fits_in_memory(&self) -> bool {
+        match self {
+            Self::Array(_) | Self::Single(_) => true,
+            Self::Matrix(matrix) => matrix.fits_in_memory(),
         }
     }
 
@@ -80,6 +90,7 @@ impl Values<'_> {
         match self {
             _ if out.is_empty() => {}
             Self::Array(array) => gather(array.subcols(first, origin.len()), rows, origin, out),
+            Self::Single(array) => gather(array.subcols(first, origin.len()), rows, origin, out),
             Self::Matrix(matrix) => {
                 matrix.read(rows, first..first + origin.len(), out)?;
                 subtract(origin, out);
@@ -98,14 +109,15 @@ impl Values<'_> {
         out: &mut [f64],
     ) -> Result<Vec<f64>> {
         let mut origin = vec![0.0; columns.len()];
-        if let Self::Array(array) = self {
-            origin = array.get(rows[position], columns.clone()).iter().copied().collect();
-            self.read(rows, columns.start, &origin, out)?;
-        } else {
+        if let Self::Matrix(_) = self {
             // One row of a file that is stored by columns costs as much to read as all of them.
             self.read(rows, columns.start, &origin, out)?;
             origin.copy_from_slice(&out[position * columns.len()..][..columns.len()]);
             subtract(&origin, out);
+        } else {
+            self.read(&rows[position..=position], columns.start, &origin, &mut out[..columns.len()])?;
+            origin.copy_from_slice(&out[..columns.len()]);
+            self.read(rows, columns.start, &origin, out)?;
         }
         Ok(origin)
     }
@@ -115,6 +127,7 @@ impl Clone for Values<'_> {
     fn clone(&self) -> Self {
         match self {
             Self::Array(array) => Self::Array(*array),
+            Self::Single(array) => Self::Single(*array),
             Self::Matrix(matrix) => Self::Matrix(AssertUnwindSafe(matrix.0)),
         }
     }
@@ -124,6 +137,7 @@ impl fmt::Debug for Values<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Array(array) => array.fmt(f),
+            Self::Single(array) => array.fmt(f),
             Self::Matrix(_) => f.debug_tuple("Matrix").field(&self.shape()).finish(),
         }
     }

@@ -1,6 +1,6 @@
 //! How columns are prepared, and by which route they are decomposed.
 
-use crate::{Error, Result, Route, Rows, Summary};
+use crate::{Error, Need, Result, Route, Rows, Summary};
 
 /// The settings of a decomposition. The default takes X as given.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -10,6 +10,7 @@ pub struct Method {
     pub(crate) emphasis: Option<usize>,
     pub(crate) route: Route,
     pub(crate) threaded: bool,
+    pub(crate) need: Need,
 }
 
 impl Method {
@@ -39,6 +40,12 @@ impl Method {
     /// on data that is known to need it.
     pub fn route(self, route: Route) -> Self {
         Self { route, ..self }
+    }
+
+    /// Settles for less than every direction, where that is faster.
+    #[doc(hidden)]
+    pub fn need(self, need: Need) -> Self {
+        Self { need, ..self }
     }
 
     /// Lets a large eigenproblem use all threads. Without this, results have the same bits on any

@@ -2,7 +2,6 @@
 //!
 //! This module serves the workspace's other crates and is not part of the stable interface.
 
-use crate::matrix::Values;
 use crate::summary::{Chunk, Moments, Panel, centre_rows, heaviest, panel_rows};
 use crate::{Data, Result};
 
@@ -50,7 +49,7 @@ impl Column {
 
 /// Each target's moments over the rows in use.
 pub fn of_responses(data: &Data<'_>, centre: bool) -> Result<Vec<Column>> {
-    let (y, targets) = (Values::Array(data.y()), data.y().ncols());
+    let (y, targets) = (data.responses(0..data.targets()), data.targets());
     let (mut all, mut panel, step) =
         (Moments::empty(targets), Panel::default(), panel_rows(targets));
     for start in (0..data.len()).step_by(step) {

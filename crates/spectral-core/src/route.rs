@@ -6,10 +6,30 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Route {
-    /// XᵀX, or XXᵀ for wide data. It is the fastest, but squares the condition number, so it is
-    /// refused when that would cost more than six of the sixteen digits.
+    /// XᵀX, or XXᵀ for wide data. It is the fastest, but squares the condition number. Where
+    /// that would cost more than six of the sixteen digits, the weak directions are corrected by
+    /// another pass over the rows, or the route is refused.
     #[default]
     Gram,
     /// Householder QR, which is backward stable.
     Qr,
+}
+
+/// What a caller needs of a decomposition. The less that is, the more data takes the Gram route.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Need {
+    /// Fits and held-out errors of ridge, and nothing else. The rank may be too high.
+    Ridge {
+        /// The least penalty λ that will be used.
+        penalty: f64,
+        /// The largest d₁/(dᵣ + λ) to accept. Relative errors are ε times that.
+        condition: f64,
+    },
+    /// The rank, and six digits of each singular value. Filters that damp the weak directions keep
+    /// ten, and [`Responses::trusts`](crate::Responses::trusts) says which do.
+    Rank,
+    /// Every direction, as least squares does.
+    #[default]
+    Everything,
 }

@@ -3,6 +3,7 @@
 use faer::{Mat, MatRef};
 use serde::Serialize;
 
+use crate::decomposition::{GRAM_CONDITION, RANK_CONDITION};
 use crate::filter::gains_at;
 use crate::{Error, Filter, Gain, Result};
 
@@ -66,6 +67,7 @@ pub struct Responses {
     pub(crate) along: Mat<f64>,
     pub(crate) outside: Vec<f64>,
     pub(crate) dimensions: usize,
+    pub(crate) least_knee: f64,
 }
 
 impl Responses {
@@ -87,6 +89,24 @@ impl Responses {
     /// The rows, less one for an intercept.
     pub fn dimensions(&self) -> usize {
         self.dimensions
+    }
+
+    /// The least ridge penalty, or knee of a like filter, at which results keep ten digits. It is
+    /// zero unless the decomposition was made for a lesser [`Need`](crate::Need).
+    #[doc(hidden)]
+    pub fn least_knee(&self) -> f64 {
+        self.least_knee
+    }
+
+    /// Whether a fit with these gains keeps ten digits, in a decomposition that was made for
+    /// [`Need::Rank`](crate::Need::Rank). The error of each direction counts as much as is kept of it.
+    #[doc(hidden)]
+    pub fn trusts(&self, gains: &[Gain]) -> bool {
+        let damped = |(gain, d): (&Gain, f64)| {
+            let kept = gain.kept().abs();
+            kept * self.least_knee <= d || kept * RANK_CONDITION <= GRAM_CONDITION
+        };
+        gains.iter().zip(self.spectrum.eigenvalues()).all(damped)
     }
 
     /// One of the targets.

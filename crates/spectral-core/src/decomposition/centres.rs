@@ -11,7 +11,7 @@ use super::frame::Frame;
 use super::tall::project;
 use super::{Decomposition, Right};
 use crate::kernel::Centres;
-use crate::linalg::{self, multiply_threaded};
+use crate::linalg::{self, Stop, multiply_threaded};
 use crate::{Error, Method, Responses, Result, Route, Spectrum, Structure, Summary};
 
 /// The share of the largest eigenvalue that whitening may make of a Gram matrix's rounding.
@@ -22,6 +22,7 @@ pub(super) fn decompose(
     method: &Method,
     structure: &Structure,
     centres: &Centres,
+    stop: Stop<'_>,
 ) -> Result<Decomposition<'static>> {
     if summary.rows == 0 {
         return Err(Error::Empty("rows of positive weight"));
@@ -57,7 +58,7 @@ pub(super) fn decompose(
         linalg::add_gram(gram.as_mut(), triangle.as_ref());
         (gram, multiply_threaded(triangle.transpose(), cross), Some(triangle))
     };
-    let (eigenvalues, v) = linalg::eigen(gram, method.threaded)?;
+    let (eigenvalues, v) = linalg::eigen_until(gram, method.threaded, stop)?;
     let largest = eigenvalues.first().copied().unwrap_or(0.0);
     if route == Route::Gram && noise > MOST_NOISE * largest {
         return Err(Error::IllConditioned);
@@ -95,7 +96,7 @@ pub(super) fn decompose(
     frame.fixed.complete(&mut basis);
     let spectrum = Spectrum::new(values)?;
     let growth = frame.fixed.growth + noise / f64::EPSILON / spectrum.range().0;
-    let responses = Responses { spectrum, along, outside, dimensions: frame.dimensions() };
+    let responses = Responses { spectrum, along, outside, dimensions: frame.dimensions(), least_knee: 0.0 };
     Ok(Decomposition { responses, frame, right: Right::Explicit(basis), left: None, route, growth })
 }
 

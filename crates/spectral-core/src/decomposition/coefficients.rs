@@ -2,7 +2,7 @@
 
 use faer::{Mat, MatRef};
 
-use super::{Decomposition, Frame, Right, implicit};
+use super::{Decomposition, Right, implicit};
 use crate::linalg::{self, multiply_threaded};
 use crate::{Error, Filter, Result};
 
@@ -67,14 +67,7 @@ impl Decomposition<'_> {
     /// The intercept that goes with each target's column of coefficients.
     pub fn intercepts(&self, coefficients: MatRef<'_, f64>) -> Result<Vec<f64>> {
         self.check_columns(coefficients.nrows(), coefficients.ncols())?;
-        let Frame { x, y, .. } = &self.frame;
-        let intercept = |target| {
-            let at = |point: &[f64]| -> f64 {
-                coefficients.col(target).iter().zip(point).map(|(beta, x)| beta * x).sum()
-            };
-            (y.origin[target] - at(&x.origin)) + (y.offset[target] - at(&x.offset))
-        };
-        Ok((0..self.targets()).map(intercept).collect())
+        Ok(self.frame.intercepts(coefficients))
     }
 
     /// V, one column a direction. The row of a constant or fixed feature is zero. It is all NaN if

@@ -1,5 +1,7 @@
 //! How the data's own units map to the prepared ones.
 
+use std::ops::Range;
+
 use faer::{Mat, MatRef};
 
 use super::fixed::Fixed;
@@ -28,6 +30,11 @@ impl Frame {
         self.rows - usize::from(self.centred) - self.fixed.rank()
     }
 
+    /// The targets kept, among those of the data.
+    pub fn targets(&self) -> Range<usize> {
+        self.first_target..self.first_target + self.y.len()
+    }
+
     /// The relative size of the errors that a decomposition of this size makes.
     pub fn tolerance(&self) -> f64 {
         let directions = self.rows.min(self.factors.len()) as f64;
@@ -43,6 +50,23 @@ impl Frame {
     /// The norm of a prepared column, before any fixed columns are projected out.
     pub fn prepared_norm(&self, j: usize) -> f64 {
         self.x.norm(j) * self.factors[j]
+    }
+
+    /// The sum of squares of those errors, over all columns.
+    pub fn inherited(&self) -> f64 {
+        (0..self.factors.len()).map(|j| self.noise(j).powi(2)).sum()
+    }
+
+    /// The intercept that goes with each target's column of coefficients.
+    pub fn intercepts(&self, coefficients: MatRef<'_, f64>) -> Vec<f64> {
+        let Self { x, y, .. } = self;
+        let intercept = |target| {
+            let at = |point: &[f64]| -> f64 {
+                coefficients.col(target).iter().zip(point).map(|(beta, x)| beta * x).sum()
+            };
+            (y.origin[target] - at(&x.origin)) + (y.offset[target] - at(&x.offset))
+        };
+        (0..y.len()).map(intercept).collect()
     }
 
     /// The directions that stand above rounding, given V with a row for each of `columns`.

@@ -22,6 +22,7 @@ struct Block<'b> {
 impl Block<'_> {
     /// Leaves a tile in `panel`, centred and freed of the fixed columns.
     fn load(&self, tile: Range<usize>, panel: &mut Panel) -> Result<()> {
+        self.data.check_stop()?;
         self.frame.x.centre(self.data.values(), tile.clone(), self.chunk, panel)?;
         if self.fixed.ncols() > 0 {
             add_product(
@@ -58,15 +59,19 @@ pub(super) fn expand(
     linalg::scale_rows(&mut scaled, &sigma.iter().map(|s| s.recip()).collect::<Vec<_>>());
     let dual = multiply_threaded(u.as_ref(), scaled.as_ref());
     drop(scaled);
+    from_dual(&decomposition.frame, data, dual.as_ref())
+}
 
-    let (frame, chunk) = (&decomposition.frame, &Chunk::new(data, 0..data.len()));
+/// diag(factors) Xᵀ times `dual`.
+pub(super) fn from_dual(frame: &Frame, data: &Data<'_>, dual: MatRef<'_, f64>) -> Result<Mat<f64>> {
+    let chunk = &Chunk::new(data, 0..data.len());
     let fixed = frame.fixed_scores(data, chunk)?;
     let training = Block { frame, data, chunk, fixed: fixed.as_ref() };
-    let mut coefficients = Mat::zeros(decomposition.features(), coordinates.ncols());
+    let mut coefficients = Mat::zeros(frame.factors.len(), dual.ncols());
     let tiles = coefficients.as_mut().par_row_chunks_mut(TILE).enumerate();
     tiles.try_for_each_init(Panel::default, |panel, (at, out)| {
         training.load_scaled(at * TILE..at * TILE + out.nrows(), panel).map(|()| {
-            linalg::multiply_into(out, panel.view().transpose(), dual.as_ref());
+            linalg::multiply_into(out, panel.view().transpose(), dual);
         })
     })?;
     frame.fixed.complete(&mut coefficients);

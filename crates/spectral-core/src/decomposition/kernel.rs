@@ -46,7 +46,7 @@ pub(super) fn decompose<'a>(
     let size = sizes.fold(0.0, f64::max);
     let mut kernel = pass.deflation.shrink_symmetric(kernel);
     symmetrise(&mut kernel, size)?;
-    let (eigenvalues, vectors) = linalg::eigen(kernel, method.threaded)?;
+    let (eigenvalues, vectors) = linalg::eigen_until(kernel, method.threaded, data.stop())?;
     let rank = rank(&eigenvalues, size)?;
 
     let u = pass.deflation.restore(vectors.as_ref(), &(0..rank).collect::<Vec<_>>());

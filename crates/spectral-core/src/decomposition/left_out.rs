@@ -29,9 +29,9 @@ struct Others<'a> {
 
 impl Others<'_> {
     /// Those rows of a block that are the skipped one, or those that are not.
-    fn part<'b>(&self, block: &Data<'b>, start: usize, skipped: bool) -> Result<Data<'b>> {
-        let y = block.y().subcols(self.first_target, self.targets);
-        block.filter(|row| (start + row == self.skipped) == skipped).with_responses(y)
+    fn part<'b>(&self, block: &Data<'b>, start: usize, skipped: bool) -> Data<'b> {
+        let rows = block.filter(|row| (start + row == self.skipped) == skipped);
+        rows.with_targets(self.first_target..self.first_target + self.targets)
     }
 
     fn scan_part(
@@ -41,7 +41,7 @@ impl Others<'_> {
     ) -> Result<()> {
         let mut start = 0;
         self.rows.scan(&mut |block| {
-            let part = self.part(block, start, skipped)?;
+            let part = self.part(block, start, skipped);
             start += block.total_rows();
             if part.is_empty() { Ok(()) } else { visit(&part) }
         })
@@ -58,7 +58,7 @@ impl Rows for Others<'_> {
     }
 
     fn in_memory(&self) -> Option<Data<'_>> {
-        self.part(&self.rows.in_memory()?, 0, false).ok()
+        Some(self.part(&self.rows.in_memory()?, 0, false))
     }
 }
 

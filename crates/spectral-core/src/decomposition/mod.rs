@@ -2,7 +2,9 @@
 
 mod centres;
 mod coefficients;
+mod counts;
 mod deflation;
+mod dual;
 mod fixed;
 mod frame;
 mod graded;
@@ -11,22 +13,28 @@ mod implicit;
 mod kernel;
 mod left_out;
 mod pass;
+mod polish;
 mod projection;
 mod refine;
 mod routes;
+mod second_gram;
 mod tall;
+mod tall_gram;
+mod trust;
+mod weak_sums;
 mod wide;
+mod wide_gram;
 
+pub use dual::{DualFit, DualRidge};
 use faer::{Mat, MatRef};
 use frame::Frame;
 pub use held_out::HeldOut;
 pub use left_out::UnseenRow;
 pub use projection::Projection;
+pub use trust::GRAM_CONDITION;
+pub(crate) use trust::RANK_CONDITION;
 
 use crate::{Data, Error, Method, Response, Responses, Result, Route, Spectrum};
-
-/// The largest ratio of eigenvalues at which a Gram matrix is trusted. It leaves ten digits.
-const GRAM_CONDITION: f64 = 1e6;
 
 /// X = UΣVᵀ and UᵀY, from which every filter's coefficients follow cheaply.
 ///

@@ -7,9 +7,8 @@ use faer::{Mat, MatRef};
 use super::deflation::Deflation;
 use super::fixed::{self, Fixed};
 use super::frame::{Frame, Remainder, Scaling};
-use super::{Decomposition, Right};
+use super::{Decomposition, GRAM_CONDITION, Right};
 use crate::linalg::{self, multiply, multiply_threaded};
-use crate::matrix::Values;
 use crate::summary::{Chunk, Moments, Panel};
 use crate::{Data, Error, Method, Responses, Result, Route, Spectrum, Structure};
 
@@ -40,8 +39,8 @@ pub(super) struct Pass<'a> {
 /// What a pass has learned of some columns.
 #[derive(Default)]
 pub(super) struct Columns {
-    moments: Moments,
-    factors: Vec<f64>,
+    pub moments: Moments,
+    pub factors: Vec<f64>,
     rounding: Vec<f64>,
     /// The loadings on the fixed columns, one column after another.
     loadings: Vec<f64>,
@@ -63,10 +62,10 @@ impl<'a> Pass<'a> {
             return Err(Error::Empty("rows of positive weight"));
         }
         let scaling = Scaling::new(method, structure, data.features())?;
-        let targets = method.targets(data.y().ncols())?;
+        let targets = method.targets(data.targets())?;
         let (chunk, mut y) = (Chunk::new(data, 0..rows), Panel::default());
-        let y_moments =
-            Moments::measure(&Values::Array(data.y()), targets.clone(), &chunk, centred, &mut y)?;
+        let responses = data.responses(targets.clone());
+        let y_moments = Moments::measure(&responses, 0..targets.len(), &chunk, centred, &mut y)?;
 
         let mut own = Mat::zeros(rows, structure.fixed.len());
         let (mut moments, mut panel) = (Moments::default(), Panel::default());
@@ -78,6 +77,7 @@ impl<'a> Pass<'a> {
         if !(moments.is_finite() && y_moments.is_finite()) {
             data.check_finite()?;
         }
+        y.scale(&y_moments.spreads().iter().map(|&s| f64::from(s > 0.0)).collect::<Vec<_>>());
         let (mut fixed, q) = Fixed::orthonormalise(own, &structure.fixed, &moments, rows);
         fixed.check_rows(rows, centred)?;
         fixed.responses = fixed::remove(q.as_ref(), y.view_mut());
@@ -151,6 +151,16 @@ impl<'a> Pass<'a> {
         })
     }
 
+    /// Whether columns are only centred and weighted, with no scaling and nothing projected out.
+    pub fn is_plain(&self) -> bool {
+        !(self.method.scale || self.scaling.emphasises) && self.fixed.rank() == 0
+    }
+
+    /// Y as it was prepared. A constant target is zero.
+    pub fn responses(&self) -> MatRef<'_, f64> {
+        self.y.view()
+    }
+
     /// Projects Y on the left singular vectors `u`, which completes the decomposition.
     pub fn finish(
         self,
@@ -160,7 +170,6 @@ impl<'a> Pass<'a> {
         right: Right<'a>,
     ) -> Result<Decomposition<'a>> {
         let mut y = self.y;
-        y.scale(&frame.y.spreads().iter().map(|&s| f64::from(s > 0.0)).collect::<Vec<_>>());
         let along = multiply_threaded(u.transpose(), y.view());
         let mut outside = vec![0.0; frame.y.len()];
         if u.ncols() < frame.dimensions() {
@@ -171,8 +180,10 @@ impl<'a> Pass<'a> {
         let route = if self.kernel { Route::Gram } else { self.method.route };
         let (smallest, largest) = spectrum.range();
         let squared = route == Route::Gram && !self.kernel;
-        let growth = frame.fixed.growth + if squared { largest / smallest } else { 1.0 };
-        let responses = Responses { spectrum, along, outside, dimensions: frame.dimensions() };
+        let growth = frame.fixed.growth
+            + if squared { (largest / smallest).min(GRAM_CONDITION) } else { 1.0 };
+        let responses =
+            Responses { spectrum, along, outside, dimensions: frame.dimensions(), least_knee: 0.0 };
         Ok(Decomposition { responses, frame, right, left: Some(u), route, growth })
     }
 }

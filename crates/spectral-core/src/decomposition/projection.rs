@@ -8,7 +8,6 @@ use rayon::prelude::*;
 
 use super::{Decomposition, Right, implicit};
 use crate::linalg::{add_product, multiply_into};
-use crate::matrix::Values;
 use crate::summary::{Chunk, Panel};
 use crate::{Data, Error, Result, Rows};
 
@@ -25,6 +24,7 @@ pub struct Projection {
     y: Panel,
     rows: Vec<usize>,
     weights: Vec<f64>,
+    single: bool,
 }
 
 impl Default for Projection {
@@ -36,6 +36,7 @@ impl Default for Projection {
             y: Panel::default(),
             rows: Vec::new(),
             weights: Vec::new(),
+            single: false,
         }
     }
 }
@@ -65,6 +66,12 @@ impl Projection {
     /// The weight of each row.
     pub fn weights(&self) -> &[f64] {
         &self.weights
+    }
+
+    /// Whether both X and Y came in single precision.
+    #[doc(hidden)]
+    pub fn is_single(&self) -> bool {
+        self.single
     }
 }
 
@@ -152,7 +159,7 @@ impl Decomposition<'_> {
     }
 
     pub(super) fn check_block(&self, block: &Data<'_>) -> Result<()> {
-        let targets = block.y().ncols().saturating_sub(self.frame.first_target).min(self.targets());
+        let targets = block.targets().saturating_sub(self.frame.first_target).min(self.targets());
         self.check_columns(block.features(), targets)
     }
 
@@ -182,12 +189,11 @@ impl Decomposition<'_> {
                 multiply_into(out.scores.as_mut(), out.x.view(), basis.as_ref());
             }
         }
-        let y = block.y().subcols(frame.first_target, self.targets());
-        frame.y.centre(&Values::Array(y), 0..self.targets(), &chunk, &mut out.y)?;
+        frame.y.centre(&block.responses(frame.targets()), 0..self.targets(), &chunk, &mut out.y)?;
         if frame.fixed.rank() > 0 {
             add_product(out.y.view_mut(), out.fixed.as_ref(), frame.fixed.responses.as_ref(), -1.0);
         }
-        (out.rows, out.weights) = (chunk.rows, chunk.weights);
+        (out.rows, out.weights, out.single) = (chunk.rows, chunk.weights, block.is_single());
         Ok(())
     }
 }

@@ -120,13 +120,13 @@ impl Decomposition<'_> {
     /// For each target, Σ w e x followed by Σ w e.
     fn gradients(&self, rows: &dyn Rows, beta: &Mat<f64>, intercepts: &[f64]) -> Result<Vec<Sums>> {
         let features = self.features();
-        let zeros = vec![0.0; features];
+        let zeros = vec![0.0; features.max(self.targets())];
         let empty = vec![Sums::zeros(features + 1); self.targets()];
         let sum_chunk = |x: &mut Panel, y: MatRef<'_, f64>, chunk: &Chunk, sums: &mut [Sums]| {
             vectorised(
                 #[inline(always)]
                 || {
-                    for ((x, &row), weight) in x.rows_mut().zip(&chunk.rows).zip(&chunk.weights) {
+                    for (row, (x, weight)) in x.rows_mut().zip(&chunk.weights).enumerate() {
                         for (target, sums) in sums.iter_mut().enumerate() {
                             let start = [y[(row, target)], -intercepts[target]];
                             let [error, rest] =
@@ -148,18 +148,20 @@ impl Decomposition<'_> {
         let mut totals = empty.clone();
         rows.scan(&mut |block| {
             self.check_block(block)?;
-            let y = block.y().subcols(self.frame.first_target, self.targets());
+            let responses = block.responses(self.frame.targets());
             let step = panel_rows(features);
             let lane_rows = block.len().div_ceil(16).max(step);
             let lanes: Vec<_> = (0..block.len().div_ceil(lane_rows))
                 .into_par_iter()
                 .map(|lane| {
-                    let (mut sums, mut x) = (empty.clone(), Panel::default());
+                    let (mut sums, mut x, mut y) = (empty.clone(), Panel::default(), Panel::default());
                     let end = block.len().min((lane + 1) * lane_rows);
                     for start in (lane * lane_rows..end).step_by(step) {
+                        block.check_stop()?;
                         let chunk = Chunk::new(block, start..end.min(start + step));
-                        x.load(block.values(), &chunk.rows, 0, &zeros)?;
-                        sum_chunk(&mut x, y, &chunk, &mut sums);
+                        x.load(block.values(), &chunk.rows, 0, &zeros[..features])?;
+                        y.load(&responses, &chunk.rows, 0, &zeros[..self.targets()])?;
+                        sum_chunk(&mut x, y.view(), &chunk, &mut sums);
                     }
                     Ok(sums)
                 })

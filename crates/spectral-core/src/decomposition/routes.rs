@@ -1,7 +1,8 @@
 //! The choice of a basis, and the fall back from the Gram route to QR.
 
 use super::{Decomposition, centres, kernel, tall, wide};
-use crate::{Data, Error, Method, Result, Route, Rows, Structure, Summary};
+use crate::linalg::Stop;
+use crate::{Data, Error, Method, Need, Result, Route, Rows, Structure, Summary};
 
 impl Method {
     /// Decomposes rows in memory. Wide data is borrowed, not copied.
@@ -19,7 +20,7 @@ impl Method {
             self.decompose_tall(data, structure)
         } else if structure.kernel {
             kernel::decompose(data, self, structure)
-        } else if data.len() < data.features() + usize::from(self.intercept) {
+        } else if self.is_wide(data) {
             self.or_by_qr(|method| wide::decompose(data, method, structure))
         } else {
             self.decompose_tall(data, structure)
@@ -58,10 +59,31 @@ impl Method {
         summary: &Summary,
         structure: &Structure,
     ) -> Result<Decomposition<'static>> {
+        self.decompose_summary_of(summary, structure, None, Stop::default())
+    }
+
+    /// The same, given any `rows` that the summary was made from, which can settle its weak
+    /// directions. With them comes the number of decompositions that one pass by QR would serve
+    /// instead. It ends early when it is told to `stop`.
+    #[doc(hidden)]
+    pub fn decompose_summary_of(
+        &self,
+        summary: &Summary,
+        structure: &Structure,
+        rows: Option<(&dyn Rows, usize)>,
+        stop: Stop<'_>,
+    ) -> Result<Decomposition<'static>> {
         match &structure.centres {
-            Some(own) => centres::decompose(summary, self, structure, own),
-            None => tall::decompose(summary, self, structure),
+            Some(own) => centres::decompose(summary, self, structure, own, stop),
+            None => tall::decompose(summary, self, structure, rows, stop),
         }
+    }
+
+    /// Whether there are more features than independent rows. With just as many, either side gives
+    /// every direction, but only that of the rows can do with less.
+    fn is_wide(&self, data: &Data<'_>) -> bool {
+        let tie = usize::from(self.need != Need::Everything);
+        data.len() < data.features() + usize::from(self.intercept) + tie
     }
 
     fn decompose_tall(
@@ -69,7 +91,14 @@ impl Method {
         rows: &dyn Rows,
         structure: &Structure,
     ) -> Result<Decomposition<'static>> {
-        self.or_by_qr(|method| method.decompose_summary_with(&method.summarise(rows)?, structure))
+        self.or_by_qr(|method| {
+            method.decompose_summary_of(
+                &method.summarise(rows)?,
+                structure,
+                Some((rows, 1)),
+                rows.stop_flag(),
+            )
+        })
     }
 
     /// Runs `work` with this method, and again by QR if the Gram route was unsafe.

@@ -4,17 +4,19 @@ use faer::{Mat, MatRef};
 
 use super::fixed::{self, Fixed};
 use super::frame::{Frame, Remainder, Scaling};
+use super::tall_gram::Gram;
 use super::{Decomposition, GRAM_CONDITION, Right, graded};
-use crate::linalg::{self, multiply_threaded};
-use crate::{Error, Method, Responses, Result, Route, Spectrum, Structure, Summary};
+use crate::linalg::{self, Stop, multiply_threaded};
+use crate::{Error, Method, Need, Responses, Result, Route, Rows, Spectrum, Structure, Summary};
 
 /// Every direction of the columns in use, before the rank is decided.
-struct Directions {
-    values: Vec<f64>,
-    v: Mat<f64>,
-    along: Mat<f64>,
+pub(super) struct Directions {
+    pub values: Vec<f64>,
+    pub v: Mat<f64>,
+    pub along: Mat<f64>,
+    pub least_knee: f64,
     /// Whether errors are relative to each column's size, and the rank has been decided.
-    graded: bool,
+    pub graded: bool,
 }
 
 /// A summary's factor with the fixed columns projected out.
@@ -29,6 +31,8 @@ pub(super) fn decompose(
     summary: &Summary,
     method: &Method,
     structure: &Structure,
+    source: Option<(&dyn Rows, usize)>,
+    stop: Stop<'_>,
 ) -> Result<Decomposition<'static>> {
     if structure.kernel {
         return Err(Error::Unsuitable("a kernel matrix can't be decomposed from a summary".into()));
@@ -70,14 +74,20 @@ pub(super) fn decompose(
     frame.fixed.check_rows(rows, centred)?;
 
     let all = match factor.route {
-        Route::Gram => from_gram(square, cross, &frame, &columns, &reach, method.threaded)?,
+        Route::Gram => {
+            let (frame, columns, reach) = (&frame, &columns, &reach);
+            Gram { square, cross, frame, columns, reach, method, rows: source, stop }
+                .directions()?
+        }
         Route::Qr => {
             let entry = |i, at: usize| square[(i, columns[at])] * frame.factors[columns[at]];
             let triangle = Mat::from_fn(frame.x.len(), columns.len(), entry);
             from_triangle(triangle, cross, &frame, &columns, method.threaded)?
         }
     };
-    let kept = if all.graded {
+    let least_knee = all.least_knee;
+    let only_ridge = matches!(method.need, Need::Ridge { .. });
+    let kept = if all.graded || least_knee > 0.0 && only_ridge {
         (0..all.values.len()).collect()
     } else {
         frame.significant(&all.values, all.v.as_ref(), &columns)
@@ -95,7 +105,11 @@ pub(super) fn decompose(
         let unexplained = match factor.route {
             _ if kept.len() == frame.dimensions() => 0.0,
             Route::Gram => {
-                gram_residual(frame.y.squares[at], frame.fixed.explained(at), components, &kept)?
+                let (total, by_fixed) = (frame.y.squares[at], frame.fixed.explained(at));
+                match gram_residual(total, by_fixed, components, &kept) {
+                    Err(_) if only_ridge => 0.0,
+                    residual => residual?,
+                }
             }
             Route::Qr => {
                 let dropped = (0..components.len()).filter(|i| kept.binary_search(i).is_err());
@@ -119,7 +133,8 @@ pub(super) fn decompose(
         Route::Gram => condition.min(GRAM_CONDITION).max(condition.sqrt()),
         Route::Qr => condition.sqrt(),
     } + frame.fixed.growth;
-    let responses = Responses { spectrum, along, outside, dimensions: frame.dimensions() };
+    let responses =
+        Responses { spectrum, along, outside, dimensions: frame.dimensions(), least_knee };
     Ok(Decomposition { responses, frame, right, left: None, route: factor.route, growth })
 }
 
@@ -162,7 +177,7 @@ fn gram_residual(total: f64, by_fixed: f64, along: &[f64], kept: &[usize]) -> Re
 
 /// The SVD of a QR triangle. If columns were left out it is taller than wide, and `along` has
 /// extra rows for the part of Y that no column reaches.
-fn from_triangle(
+pub(super) fn from_triangle(
     triangle: Mat<f64>,
     cross: MatRef<'_, f64>,
     frame: &Frame,
@@ -183,62 +198,5 @@ fn from_triangle(
         linalg::add_product_threaded(left.as_mut(), svd.u.as_ref(), along.as_ref(), -1.0);
         along.resize_with(along.nrows() + 1, along.ncols(), |_, target| left.col(target).norm_l2());
     }
-    Ok(Directions { values: svd.values, v: svd.v, along, graded })
-}
-
-/// The eigenvectors of the prepared Gram matrix if it is well conditioned.
-///
-/// A Gram matrix has small errors relative to each column's own size. So if only the columns'
-/// sizes make it ill-conditioned, its Cholesky factor is as good as a QR triangle, and the rows
-/// need no replay. `reach` is that size, which counts what fixed columns have cancelled.
-fn from_gram(
-    gram: MatRef<'_, f64>,
-    cross: MatRef<'_, f64>,
-    frame: &Frame,
-    columns: &[usize],
-    reach: &[f64],
-    threaded: bool,
-) -> Result<Directions> {
-    let size = columns.len();
-    let scaled_gram = |by: &[f64]| {
-        let entry = |i: usize, j: usize| gram[(columns[i], columns[j])] * by[i] * by[j];
-        Mat::from_fn(size, size, |i, j| if i >= j { entry(i, j) } else { 0.0 })
-    };
-    let scaled_cross =
-        |by: &[f64]| Mat::from_fn(size, cross.ncols(), |i, t| cross[(columns[i], t)] * by[i]);
-    let trusted = |values: &[f64], sizes: &[f64]| {
-        let cancelled = if frame.fixed.rank() > 0 { sizes } else { &[] };
-        let squares = cancelled.iter().map(|size| size * size);
-        let largest = values.iter().copied().chain(squares).fold(0.0, f64::max);
-        values.iter().all(|value| value * GRAM_CONDITION >= largest)
-    };
-    let factors: Vec<_> = columns.iter().map(|&j| frame.factors[j]).collect();
-    let to_unit: Vec<_> = columns.iter().map(|&j| reach[j].recip()).collect();
-    let norms: Vec<_> = factors.iter().zip(&to_unit).map(|(factor, unit)| factor / unit).collect();
-
-    // The pivots lie between the extreme eigenvalues, so they expose most trouble cheaply.
-    // The factor itself is rarely needed, so it isn't held while the eigensolver takes its memory.
-    let cholesky = || linalg::cholesky(scaled_gram(&to_unit)).ok_or(Error::IllConditioned);
-    let diagonal: Vec<_> = cholesky()?.diagonal().column_vector().iter().copied().collect();
-    let pivots = |by: &[f64]| (0..size).map(|i| (diagonal[i] * by[i]).powi(2)).collect::<Vec<_>>();
-    if !trusted(&pivots(&vec![1.0; size]), &[1.0]) {
-        return Err(Error::IllConditioned);
-    }
-    if trusted(&pivots(&norms), &norms) {
-        let (eigenvalues, v) = linalg::eigen(scaled_gram(&factors), threaded)?;
-        if trusted(&eigenvalues, &norms) {
-            let values: Vec<_> = eigenvalues.iter().map(|d| d.sqrt()).collect();
-            let mut along = multiply_threaded(v.transpose(), scaled_cross(&factors).as_ref());
-            linalg::scale_rows(&mut along, &values.iter().map(|s| s.recip()).collect::<Vec<_>>());
-            return Ok(Directions { values, v, along, graded: false });
-        }
-    }
-    let equal_sizes = norms.iter().all(|norm| (norm / norms[0] - 1.0).abs() < 1e-6);
-    if equal_sizes || !trusted(&linalg::eigenvalues(scaled_gram(&to_unit), threaded)?, &[1.0]) {
-        return Err(Error::IllConditioned);
-    }
-    let (lower, mut projected) = (cholesky()?, scaled_cross(&to_unit));
-    linalg::solve_lower(lower.as_ref(), projected.as_mut());
-    let triangle = Mat::from_fn(size, size, |i, j| lower[(j, i)] * norms[j]);
-    from_triangle(triangle, projected.as_ref(), frame, columns, threaded)
+    Ok(Directions { values: svd.values, v: svd.v, along, least_knee: 0.0, graded })
 }

@@ -1,14 +1,11 @@
 //! Data with more features than rows, decomposed from the side of the rows.
 
-use std::ops::Range;
-
 use faer::Mat;
 
 use super::frame::Frame;
-use super::pass::{Columns, Pass, TILE, tiles};
-use super::{Decomposition, GRAM_CONDITION, Right, graded};
+use super::pass::{Columns, Pass, tiles};
+use super::{Decomposition, Right, graded, wide_gram};
 use crate::linalg::{self, Svd};
-use crate::matrix::Values;
 use crate::summary::{Panel, householder};
 use crate::{Data, Error, Method, Result, Route, Structure};
 
@@ -22,61 +19,13 @@ pub(super) fn decompose<'a>(
     structure: &Structure,
 ) -> Result<Decomposition<'a>> {
     let pass = Pass::new(data, method, structure)?;
-    match (method.route, data.values()) {
-        (Route::Gram, _) => by_gram(pass),
-        (Route::Qr, Values::Matrix(matrix)) if !matrix.fits_in_memory() => by_qr_of_tiles(pass),
-        (Route::Qr, _) => by_qr(pass),
+    if method.route == Route::Gram {
+        wide_gram::decompose(pass)
+    } else if data.values().fits_in_memory() {
+        by_qr(pass)
+    } else {
+        by_qr_of_tiles(pass)
     }
-}
-
-/// The lower triangle of XXᵀ over some columns, summed in a fixed number of lanes.
-fn row_products(
-    pass: &Pass<'_>,
-    columns: Range<usize>,
-    lanes: usize,
-) -> Result<(Mat<f64>, Columns)> {
-    if lanes >= 2 {
-        let middle = columns.start.midpoint(columns.end);
-        let (first, second) = rayon::join(
-            || row_products(pass, columns.start..middle, lanes / 2),
-            || row_products(pass, middle..columns.end, lanes / 2),
-        );
-        let ((mut products, mut seen), (other, more)) = (first?, second?);
-        products += other;
-        seen.extend(more);
-        return Ok((products, seen));
-    }
-    let rows = pass.data.len();
-    let (mut products, mut seen) = (Mat::zeros(rows, rows), Columns::default());
-    let mut panel = Panel::default();
-    for tile in tiles(columns) {
-        seen.extend(pass.prepare(tile, &mut panel)?);
-        linalg::add_gram(products.as_mut(), panel.view().transpose());
-    }
-    Ok((products, seen))
-}
-
-/// The sum of squares of the rounding errors that the prepared columns came with.
-fn inherited(frame: &Frame) -> f64 {
-    (0..frame.factors.len()).map(|j| frame.noise(j).powi(2)).sum()
-}
-
-fn by_gram(pass: Pass<'_>) -> Result<Decomposition<'_>> {
-    let (rows, features) = (pass.data.len(), pass.data.features());
-    let lanes = (features / (8 * rows).max(2 * TILE)).min(64);
-    let (lower, seen) = row_products(&pass, 0..features, lanes)?;
-    let frame = pass.frame(seen)?;
-    let products = linalg::symmetric(lower.as_ref());
-    drop(lower);
-    let (eigenvalues, u) =
-        linalg::eigen(pass.deflation.shrink_symmetric(products), pass.method.threaded)?;
-    let inherited = inherited(&frame);
-    if eigenvalues.iter().any(|&d| d * GRAM_CONDITION < eigenvalues[0] || d <= inherited) {
-        return Err(Error::IllConditioned);
-    }
-    let u = pass.deflation.restore(u.as_ref(), &(0..eigenvalues.len()).collect::<Vec<_>>());
-    let right = Right::Implicit(pass.data.clone());
-    pass.finish(frame, eigenvalues.iter().map(|d| d.sqrt()).collect(), u, right)
 }
 
 /// The SVD of the triangle of Xᵀ, without the directions that are known to be null.
@@ -135,7 +84,7 @@ fn by_qr_of_tiles(pass: Pass<'_>) -> Result<Decomposition<'_>> {
     let frame = pass.frame(seen)?;
     let Svd { mut values, v: u, .. } = svd_of_triangle(&pass, triangle)?;
     let largest = values.first().copied().unwrap_or_default();
-    let floor = (frame.tolerance() * largest).max(inherited(&frame).sqrt());
+    let floor = (frame.tolerance() * largest).max(frame.inherited().sqrt());
     let columns: Vec<_> = (0..features).collect();
     let graded = graded::is_spread(&values) && graded::has_unlike_columns(&frame, &columns);
     values.retain(|&value| value > floor);

@@ -10,6 +10,7 @@ mod inverse;
 mod packed;
 mod product;
 mod scaling;
+mod shifted;
 mod stop;
 mod svd;
 mod vector;
@@ -21,7 +22,9 @@ pub use product::{
     add_gram, add_product, add_product_threaded, mirror, multiply, multiply_into, multiply_single,
     multiply_threaded, symmetric,
 };
+pub(crate) use product::add_row_products_single;
 pub use scaling::scale_rows;
+pub(crate) use shifted::Shifted;
 pub use stop::Stop;
 pub use svd::{Svd, svd};
 pub use vector::{column, dot, sum_pairs, vectorised};

@@ -6,7 +6,7 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Accum, Mat, MatMut, MatRef, Par};
 
 use super::packed::Product;
-use super::vector::has_avx512;
+use super::vector::has_avx2;
 
 /// `out = a b`, on this thread.
 pub fn multiply_into(mut out: MatMut<'_, f64>, a: MatRef<'_, f64>, b: MatRef<'_, f64>) {
@@ -83,6 +83,23 @@ pub fn add_gram(gram: MatMut<'_, f64>, a: MatRef<'_, f64>) {
     add_lower(gram, a.transpose(), None, 1.0, a.ncols() > 320);
 }
 
+/// Adds a aᵀ to the lower triangle of `out` in single precision, on all threads if it is large.
+pub(crate) fn add_row_products_single(out: MatMut<'_, f32>, a: MatRef<'_, f32>) {
+    if out.nrows() > 640 {
+        let half = (out.nrows() / 2).next_multiple_of(48);
+        let ((top, bottom), (first, _, corner, second)) =
+            (a.split_at_row(half), out.split_at_mut(half, half));
+        let triangles = || {
+            let second = || add_row_products_single(second, bottom);
+            rayon::join(|| add_row_products_single(first, top), second)
+        };
+        rayon::join(triangles, || matmul(corner, Accum::Add, bottom, top.transpose(), 1.0, Par::Seq));
+    } else {
+        let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+        triangular::matmul(out, lower, Accum::Add, a, full, a.transpose(), full, 1.0, Par::Seq);
+    }
+}
+
 /// Adds `factor · a bᵀ` to the lower triangle of `out`. Without `b`, it is `a`.
 pub(super) fn add_lower(
     out: MatMut<'_, f64>,
@@ -91,7 +108,7 @@ pub(super) fn add_lower(
     factor: f64,
     threaded: bool,
 ) {
-    if has_avx512() && out.row_stride() == 1 && out.nrows() >= 16 {
+    if has_avx2() && out.row_stride() == 1 && out.nrows() >= 16 {
         Product { a: b.and(Some(a)), b: b.unwrap_or(a), factor, lower: true, threaded }.add_to(out);
     } else if threaded && out.nrows() > 640 {
         let half = (out.nrows() / 2).next_multiple_of(32);
@@ -112,7 +129,7 @@ pub(super) fn add_lower(
 /// Whether faer would read the right factor across its rows, in a product large enough to pack.
 fn packing_pays(out: &MatMut<'_, f64>, b: MatRef<'_, f64>) -> bool {
     let large = out.nrows().min(out.ncols()) >= 48 && b.nrows() >= 8;
-    has_avx512() && large && out.row_stride() == 1 && b.row_stride() != 1
+    has_avx2() && large && out.row_stride() == 1 && b.row_stride() != 1
 }
 
 /// A symmetric matrix from its lower triangle.

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use faer::{Mat, MatRef};
 
 use super::{Rows, Shape};
+use crate::linalg::Stop;
 use crate::matrix::Values;
 use crate::{Error, Matrix, Result};
 
@@ -21,11 +22,13 @@ const PIECE: usize = 1 << 18;
 pub struct Data<'a> {
     x: Values<'a>,
     y: MatRef<'a, f64>,
+    /// Stands in for `y`, which then has no columns.
+    single_y: Option<MatRef<'a, f32>>,
     weights: Option<&'a [f64]>,
     groups: Option<&'a [u64]>,
     /// The rows in use; all of them if `None`.
     kept: Option<Arc<[usize]>>,
-    first_row: usize,
+    pub(super) first_row: usize,
     stop: Option<&'a AtomicBool>,
 }
 
@@ -35,6 +38,11 @@ impl<'a> Data<'a> {
         Self::from_values(Values::Array(x), y)
     }
 
+    /// The same for an X in single precision, which is widened a panel at a time.
+    pub fn from_single(x: MatRef<'a, f32>, y: MatRef<'a, f64>) -> Result<Self> {
+        Self::from_values(Values::Single(x), y)
+    }
+
     /// The same for an X that is read a panel at a time.
     pub fn from_matrix(x: &'a dyn Matrix, y: MatRef<'a, f64>) -> Result<Self> {
         Self::from_values(Values::Matrix(AssertUnwindSafe(x)), y)
@@ -42,13 +50,22 @@ impl<'a> Data<'a> {
 
     fn from_values(x: Values<'a>, y: MatRef<'a, f64>) -> Result<Self> {
         Error::check_length("responses", y.nrows(), "rows", x.shape().0)?;
-        Ok(Self { x, y, weights: None, groups: None, kept: None, first_row: 0, stop: None })
+        let (weights, groups) = (None, None);
+        Ok(Self { x, y, single_y: None, weights, groups, kept: None, first_row: 0, stop: None })
     }
 
     /// The same rows with other responses.
     pub fn with_responses(self, y: MatRef<'a, f64>) -> Result<Self> {
         Error::check_length("responses", y.nrows(), "rows", self.total_rows())?;
-        Ok(Self { y, ..self })
+        Ok(Self { y, single_y: None, ..self })
+    }
+
+    /// The same rows with responses in single precision. Only this crate can read those:
+    /// [`y`](Self::y) then has no columns.
+    #[doc(hidden)]
+    pub fn with_single_responses(self, y: MatRef<'a, f32>) -> Result<Self> {
+        Error::check_length("responses", y.nrows(), "rows", self.total_rows())?;
+        Ok(Self { y: self.y.subcols(0, 0), single_y: Some(y), ..self })
     }
 
     /// Gives each row a weight, which must be finite and not negative.
@@ -77,12 +94,13 @@ impl<'a> Data<'a> {
         Self { stop: Some(stop), ..self }
     }
 
+    pub(crate) fn stop(&self) -> Stop<'a> {
+        Stop(self.stop)
+    }
+
     #[doc(hidden)]
     pub fn check_stop(&self) -> Result<()> {
-        match self.stop {
-            Some(stop) if stop.load(Ordering::Relaxed) => Err(Error::Interrupted),
-            _ => Ok(()),
-        }
+        self.stop().check()
     }
 
     /// Keeps the rows in use whose index in [`x`](Self::x) passes `keep`, without copying them.
@@ -100,7 +118,21 @@ impl<'a> Data<'a> {
 
     /// The same rows with one target only. `None` if there is no such target.
     pub fn target(&self, target: usize) -> Option<Self> {
-        (target < self.y.ncols()).then(|| Self { y: self.y.subcols(target, 1), ..self.clone() })
+        (target < self.targets()).then(|| self.with_targets(target..target + 1))
+    }
+
+    pub(crate) fn with_targets(&self, targets: Range<usize>) -> Self {
+        match self.single_y {
+            Some(y) => Self { single_y: Some(y.get(.., targets)), ..self.clone() },
+            None => Self { y: self.y.get(.., targets), ..self.clone() },
+        }
+    }
+
+    /// The rows of weight zero, with no weights.
+    #[doc(hidden)]
+    pub fn weightless(&self) -> Self {
+        let rows = (0..self.total_rows()).filter(|&row| self.weight(row) == 0.0);
+        Self { kept: Some(rows.collect()), weights: None, ..self.clone() }
     }
 
     /// The same rows with other columns, such as features that were made of these.
@@ -118,18 +150,41 @@ impl<'a> Data<'a> {
         Self { x: Values::Array(self.y.subcols(0, 0)), ..self.clone() }
     }
 
-    /// The whole of X, rows that are left out included. It has no columns if X is a [`Matrix`];
-    /// [`features`](Self::features) and [`copy`](Self::copy) serve for any X.
+    /// The whole of X, rows that are left out included. It has no columns unless X is an array of
+    /// `f64`; [`features`](Self::features) and [`copy`](Self::copy) serve for any X.
     pub fn x(&self) -> MatRef<'a, f64> {
         self.array().unwrap_or_else(|| self.y.subcols(0, 0))
     }
 
-    /// The whole of X, unless it is a [`Matrix`].
+    /// The whole of X, if it is an array of `f64`.
     pub fn array(&self) -> Option<MatRef<'a, f64>> {
         match self.x {
             Values::Array(array) => Some(array),
-            Values::Matrix(_) => None,
+            Values::Single(_) | Values::Matrix(_) => None,
         }
+    }
+
+    pub(crate) fn is_single(&self) -> bool {
+        matches!(self.x, Values::Single(_)) && self.single_y.is_some()
+    }
+
+    /// Some columns of Y.
+    pub(crate) fn responses(&self, targets: Range<usize>) -> Values<'a> {
+        match self.single_y {
+            Some(y) => Values::Single(y.get(.., targets)),
+            None => Values::Array(self.y.get(.., targets)),
+        }
+    }
+
+    /// One value of Y, in whichever precision it is held.
+    #[doc(hidden)]
+    pub fn response(&self, row: usize, target: usize) -> f64 {
+        self.single_y.map_or_else(|| self.y[(row, target)], |y| y[(row, target)].into())
+    }
+
+    /// The number of columns of Y.
+    pub fn targets(&self) -> usize {
+        self.single_y.map_or(self.y.ncols(), |y| y.ncols())
     }
 
     pub(crate) fn values(&self) -> &Values<'a> {
@@ -217,47 +272,21 @@ impl<'a> Data<'a> {
     pub(crate) fn index(&self, position: usize) -> usize {
         self.kept.as_ref().map_or(position, |kept| kept[position])
     }
-
-    /// Checks that the rows in use are finite, and names the first value that is not.
-    pub fn check_finite(&self) -> Result<()> {
-        if self.array().is_none() {
-            self.check_matrix()?;
-        }
-        if self.x().is_all_finite() && self.y.is_all_finite() {
-            return Ok(());
-        }
-        self.indices().try_for_each(|row| {
-            Error::check_row("X", self.x(), row, self.first_row)?;
-            Error::check_row("y", self.y, row, self.first_row)
-        })
-    }
-
-    fn check_matrix(&self) -> Result<()> {
-        let (rows, mut piece) = (self.indices().collect::<Vec<_>>(), Vec::new());
-        for rows in rows.chunks(PIECE / 256) {
-            for start in (0..self.features()).step_by(256) {
-                let width = (self.features() - start).min(256);
-                piece.resize(rows.len() * width, 0.0);
-                self.read(rows, start..start + width, &mut piece)?;
-                if let Some(at) = piece.iter().position(|value| !value.is_finite()) {
-                    let (row, column) = (self.first_row + rows[at / width], start + at % width);
-                    return Err(Error::NotFinite { what: "X", row, column, value: piece[at] });
-                }
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Rows for Data<'_> {
     fn shape(&self) -> Shape {
-        Shape::new(self.total_rows(), self.features(), self.y.ncols())
+        Shape::new(self.total_rows(), self.features(), self.targets())
             .with_weights(self.weights.is_some())
             .with_groups(self.groups.is_some())
     }
 
     fn scan(&self, visit: &mut dyn FnMut(&Data<'_>) -> Result<()>) -> Result<()> {
         visit(self)
+    }
+
+    fn stop_flag(&self) -> Stop<'_> {
+        self.stop()
     }
 
     fn in_memory(&self) -> Option<Data<'_>> {

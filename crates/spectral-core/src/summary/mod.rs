@@ -13,7 +13,6 @@ pub(crate) use panel::{Panel, panel_rows};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::linalg::column;
-use crate::matrix::Values;
 use crate::{Data, Error, Result, Route};
 
 /// All that a fit needs of its rows: their weight, means and column sizes, a square factor of X,
@@ -64,7 +63,7 @@ impl Summary {
 
     /// Takes in more rows, on all threads. After an error the summary holds only some of them.
     pub fn absorb(&mut self, data: &Data<'_>) -> Result<()> {
-        self.check_columns(data.features(), data.y().ncols())?;
+        self.check_columns(data.features(), data.targets())?;
         // Each lane has a factor of its own, so together they take at most an eighth of the data's
         // size. Their number doesn't depend on the threads, and so neither does the result.
         let rows_a_lane = (8 * self.features()).max(2 * panel_rows(self.features()));
@@ -88,7 +87,7 @@ impl Summary {
             return first.and(second).and_then(|()| self.merge(&other));
         }
         let (mut x, mut y) = (Panel::default(), Panel::default());
-        let responses = Values::Array(data.y());
+        let responses = data.responses(0..data.targets());
         // One row of each panel is left for the bridge between means.
         let step = panel_rows(self.features()) - 1;
         for start in positions.clone().step_by(step) {

@@ -6,6 +6,7 @@ mod kernels;
 mod linalg;
 mod literal;
 mod matrices;
+mod routes;
 mod specs;
 mod structure;
 mod summaries;

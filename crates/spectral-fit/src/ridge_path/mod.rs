@@ -2,22 +2,37 @@
 //!
 //! Columns are not scaled, and no penalty is chosen. [`Regression`](crate::Regression) does both.
 
+mod left_out;
 mod operator;
 mod sparse;
 
 pub use operator::solve_operator;
 pub use sparse::SparseRows;
 use spectral_core::filter::Ridge;
-use spectral_core::linalg::add_product;
-use spectral_core::{Data, Decomposition, Error, Mat, MatRef, Method, Result, Rows};
-use spectral_risk::estimate::LeaveOneOut;
+use spectral_core::{
+    Data, Decomposition, DualRidge, Error, GRAM_CONDITION, Mat, MatRef, Method, Need, Result, Rows,
+    moments,
+};
 
 use crate::plan::{Budget, Size};
 
-/// Rows, decomposed once for any number of penalties.
+/// The largest d₁/(dᵣ + λ) at which errors from one Gram matrix can tell a penalty from a better
+/// one. They keep four digits at worst.
+const COMPARABLE: f64 = 1e12;
+
+/// The largest at which they are reported. They keep seven digits at worst, and one step of
+/// refinement gives the coefficients all of theirs.
+pub(crate) const REPORTABLE: f64 = 1e9;
+
+/// Rows, made ready once for any number of penalties.
 pub struct RidgeProblem<'a> {
     rows: &'a dyn Rows,
-    decomposition: Decomposition<'a>,
+    form: Form<'a>,
+}
+
+enum Form<'a> {
+    Decomposed(Box<Decomposition<'a>>),
+    Solved(Box<DualRidge<'a>>, Data<'a>),
 }
 
 /// Fits for a table of penalties. Entry `row · targets + target` is one target at one row of it.
@@ -33,82 +48,113 @@ pub struct Solutions {
 }
 
 impl<'a> RidgeProblem<'a> {
-    /// Decomposes the rows, centred if there is an `intercept`.
+    /// Decomposes the rows, centred if there is an `intercept`. It serves every penalty.
     pub fn new(rows: &'a dyn Rows, intercept: bool) -> Result<Self> {
-        let method = Method::new().intercept(intercept).threaded_solver(true);
-        Ok(Self { decomposition: method.decompose_rows(rows)?, rows })
+        Self::decomposed(rows, method(intercept))
     }
 
-    /// Σ w e² of leave-one-out, with one row a penalty and one column a target.
-    pub fn left_out_squares(&self, penalties: &[f64]) -> Result<Mat<f64>> {
-        let mean = LeaveOneOut::new(&self.decomposition, self.rows)?.errors(penalties)?.mean;
-        let weight = self.decomposition.weight();
-        Ok(Mat::from_fn(mean.nrows(), mean.ncols(), |at, target| mean[(at, target)] * weight))
+    /// The fastest route for these `penalties` alone. Errors at any of them are fit to be reported.
+    pub fn at(rows: &'a dyn Rows, intercept: bool, penalties: &[f64]) -> Result<Self> {
+        Self::within(rows, intercept, penalties, REPORTABLE)
     }
 
-    /// The residual of every row of X under a fit to the others. Column
-    /// `target · penalties.len() + penalty` holds one target at one penalty.
-    pub fn left_out_residuals(&self, penalties: &[f64]) -> Result<Mat<f64>> {
-        let (rows, targets) = (self.rows.shape().rows, self.decomposition.targets());
-        let mut all = Mat::zeros(rows, targets * penalties.len());
-        let mut store = |column: usize, rows: &[usize], residuals: &[f64]| {
-            let out = all.col_as_slice_mut(column);
-            rows.iter().zip(residuals).for_each(|(&row, &residual)| out[row] = residual);
+    /// As [`at`](Self::at), but errors at the smallest penalties may only be fit to be compared.
+    /// If the one that is chosen fails [`holds_at`](Self::holds_at), start again with
+    /// [`new`](Self::new).
+    pub fn to_choose(rows: &'a dyn Rows, intercept: bool, penalties: &[f64]) -> Result<Self> {
+        Self::within(rows, intercept, penalties, COMPARABLE)
+    }
+
+    fn within(rows: &'a dyn Rows, intercept: bool, penalties: &[f64], most: f64) -> Result<Self> {
+        let mut distinct = penalties.to_vec();
+        distinct.iter().try_for_each(|&penalty| Ridge::new(penalty).map(drop))?;
+        distinct.sort_by(f64::total_cmp);
+        distinct.dedup();
+        let Some(&penalty) = distinct.first().filter(|&&least| least > 0.0) else {
+            return Self::new(rows, intercept);
         };
-        LeaveOneOut::new(&self.decomposition, self.rows)?.residual_path(penalties, |block| {
-            for column in 0..block.residuals.ncols() {
-                store(column, &block.rows, block.residuals.col_as_slice(column));
-            }
-        })?;
-        if self.decomposition.rows() == rows {
-            return Ok(all);
+        let Some(data) = rows.in_memory().filter(|data| DualRidge::pays(data, distinct.len()))
+        else {
+            let need = Need::Ridge { penalty, condition: most };
+            return Self::decomposed(rows, method(intercept).need(need));
+        };
+        match DualRidge::new(&data, &method(intercept), &distinct, most) {
+            Err(Error::IllConditioned) => Self::new(rows, intercept),
+            solved => Ok(Self { rows, form: Form::Solved(Box::new(solved?), data) }),
         }
-        // A row of weight zero is already left out of the fit to all rows.
-        let mut start = 0;
-        self.rows.scan(&mut |block| {
-            let unused = Data::new(block.x(), block.y())?.filter(|row| block.weight(row) == 0.0);
-            let rows: Vec<_> = unused.indices().map(|row| start + row).collect();
-            start += block.x().nrows();
-            if rows.is_empty() {
-                return Ok(());
+    }
+
+    fn decomposed(rows: &'a dyn Rows, method: Method) -> Result<Self> {
+        Ok(Self { rows, form: Form::Decomposed(Box::new(method.decompose_rows(rows)?)) })
+    }
+
+    /// Whether errors and fits at these penalties are fit to be reported.
+    pub fn holds_at(&self, penalties: &[f64]) -> bool {
+        penalties.iter().all(|&penalty| self.magnification(penalty) <= REPORTABLE)
+    }
+
+    /// What the shortcuts taken multiply rounding errors by, at a penalty.
+    fn magnification(&self, penalty: f64) -> f64 {
+        match &self.form {
+            Form::Solved(solved, _) => solved.condition(penalty),
+            Form::Decomposed(whole) if whole.responses().least_knee() == 0.0 => 1.0,
+            Form::Decomposed(whole) => {
+                let (smallest, largest) = whole.spectrum().range();
+                largest / (smallest + penalty)
             }
-            let held_out = self.decomposition.hold_out(&unused)?;
-            for (at, &penalty) in penalties.iter().enumerate() {
-                let coordinates = self.coordinates(Mat::full(1, targets, penalty).as_ref())?;
-                let mut residuals = held_out.responses().to_owned();
-                add_product(residuals.as_mut(), held_out.matrix(), coordinates.as_ref(), -1.0);
-                for target in 0..targets {
-                    store(target * penalties.len() + at, &rows, residuals.col_as_slice(target));
-                }
-            }
-            Ok(())
-        })?;
-        Ok(all)
+        }
     }
 
     /// Fits each row of `penalties`, which has one column a target.
     pub fn solve(&self, penalties: MatRef<'_, f64>) -> Result<Solutions> {
-        let coefficients = self.decomposition.expand(self.coordinates(penalties)?.as_ref())?;
-        let (targets, mut intercepts) = (penalties.ncols(), Vec::new());
-        for row in 0..penalties.nrows() {
-            let own = coefficients.subcols(row * targets, targets);
-            intercepts.extend(self.decomposition.intercepts(own)?);
+        let (count, targets) = penalties.shape();
+        Error::check_length("penalties", targets, "targets", self.rows.shape().targets)?;
+        let of_row = |row: usize| penalties.row(row).iter().copied().collect::<Vec<_>>();
+        let mut coefficients = match &self.form {
+            Form::Decomposed(whole) => whole.expand(coordinates(whole, penalties)?.as_ref())?,
+            Form::Solved(..) => Mat::zeros(self.rows.shape().features, count * targets),
+        };
+        let mut intercepts = Vec::new();
+        for (row, own) in (0..count).map(of_row).enumerate() {
+            let mut place = coefficients.subcols_mut(row * targets, targets);
+            match &self.form {
+                Form::Solved(solved, _) => {
+                    let (fitted, offsets) = solved.solve(&own)?;
+                    place.copy_from(fitted);
+                    intercepts.extend(offsets);
+                }
+                Form::Decomposed(whole) => {
+                    if own.iter().any(|&penalty| self.magnification(penalty) > GRAM_CONDITION) {
+                        let mut polished = place.to_owned();
+                        whole.polish(self.rows, &own, &mut polished)?;
+                        place.copy_from(polished);
+                    }
+                    intercepts.extend(whole.intercepts(place.as_ref())?);
+                }
+            }
         }
         Ok(Solutions { coefficients, intercepts, converged: true })
     }
+}
 
-    fn coordinates(&self, penalties: MatRef<'_, f64>) -> Result<Mat<f64>> {
-        let (spectrum, targets) = (self.decomposition.spectrum(), self.decomposition.targets());
-        Error::check_length("penalties", penalties.ncols(), "targets", targets)?;
-        let mut coordinates = Mat::zeros(spectrum.rank(), penalties.nrows() * targets);
-        for entry in 0..coordinates.ncols() {
-            let (row, target) = (entry / targets, entry % targets);
-            let gains = spectrum.gains(&Ridge::new(penalties[(row, target)])?)?;
-            let own = self.decomposition.response(target)?.coordinates(&gains);
-            coordinates.col_as_slice_mut(entry).copy_from_slice(&own);
+fn method(intercept: bool) -> Method {
+    Method::new().intercept(intercept).threaded_solver(true)
+}
+
+fn coordinates(whole: &Decomposition<'_>, penalties: MatRef<'_, f64>) -> Result<Mat<f64>> {
+    let (spectrum, targets) = (whole.spectrum(), whole.targets());
+    let mut coordinates = Mat::zeros(spectrum.rank(), penalties.nrows() * targets);
+    let mut gains = (f64::NAN, Vec::new());
+    for entry in 0..coordinates.ncols() {
+        let (row, target) = (entry / targets, entry % targets);
+        let penalty = penalties[(row, target)];
+        if penalty != gains.0 {
+            gains = (penalty, spectrum.gains(&Ridge::new(penalty)?)?);
         }
-        Ok(coordinates)
+        let own = whole.response(target)?.coordinates(&gains.1);
+        coordinates.col_as_slice_mut(entry).copy_from_slice(&own);
     }
+    Ok(coordinates)
 }
 
 /// The place of the best penalty, given its `errors` in any order of penalties. It is the choice
@@ -125,19 +171,6 @@ pub fn check_memory(rows: usize, features: usize, targets: usize) -> Result<()> 
 
 /// Each target's Σ w (y − ȳ)² over the rows in use, which R² compares errors with. It is exactly
 /// zero for a constant target.
-pub fn total_squares(data: &Data<'_>) -> Vec<f64> {
-    let y = data.y();
-    let (mut means, mut squares, mut total) = (vec![0.0; y.ncols()], vec![0.0; y.ncols()], 0.0);
-    // West's update, in which a large mean doesn't cancel.
-    for row in data.indices() {
-        let (weight, before) = (data.weight(row), total);
-        total += weight;
-        let share = weight / total;
-        for ((mean, squares), value) in means.iter_mut().zip(&mut squares).zip(y.row(row).iter()) {
-            let gap = value - *mean;
-            *mean += share * gap;
-            *squares += before * share * gap * gap;
-        }
-    }
-    squares
+pub fn total_squares(data: &Data<'_>) -> Result<Vec<f64>> {
+    Ok(moments::of_responses(data, true)?.iter().map(|column| column.squares).collect())
 }

@@ -45,6 +45,27 @@ pub fn eigen_until(
     Ok((values.iter().map(|value| value * unit).collect(), vectors))
 }
 
+/// A symmetric matrix as Q T Qᵀ.
+pub(crate) struct Tridiagonal {
+    pub diagonal: Vec<f64>,
+    /// The entries just below T's diagonal, and a last zero.
+    pub beside: Vec<f64>,
+    pub q: Mat<f64>,
+}
+
+/// Reduces the matrix of this lower triangle, which is not empty.
+pub(super) fn tridiagonal(
+    mut lower: Mat<f64>,
+    threaded: bool,
+    stop: Stop<'_>,
+) -> Result<Tridiagonal> {
+    let (unit, threaded) = (normalise(&mut lower)?, threaded && rayon::current_num_threads() > 1);
+    let reduction = Reduction::new(lower, threaded, stop)?;
+    let [diagonal, beside] = [&reduction.diagonal, &reduction.beside]
+        .map(|values| values.iter().map(|value| value * unit).collect());
+    Ok(Tridiagonal { diagonal, beside, q: reduction.orthogonal(threaded, stop)? })
+}
+
 /// The eigenvalues alone, largest first.
 pub fn eigenvalues(mut lower: Mat<f64>, threaded: bool) -> Result<Vec<f64>> {
     let size = lower.nrows();

@@ -127,6 +127,20 @@ impl Reduction {
         Ok(())
     }
 
+    /// Q itself. Going backwards, each batch reaches only the columns from its own first on.
+    pub fn orthogonal(&self, threaded: bool, stop: Stop<'_>) -> Result<Mat<f64>> {
+        let size = self.diagonal.len();
+        let mut q = Mat::identity(size, size);
+        for firsts in (0..size).step_by(BATCH).collect::<Vec<_>>().rchunks(4) {
+            let batches = self.batches(firsts, threaded && size > 2 * BATCH);
+            for (batch, &first) in batches.chunks(1).zip(firsts).rev() {
+                stop.check()?;
+                apply(batch, q.get_mut(first.., first..), threaded);
+            }
+        }
+        Ok(q)
+    }
+
     fn batches(&self, firsts: &[usize], threaded: bool) -> Vec<Batch<'_>> {
         if let [first] = *firsts {
             let size = self.diagonal.len();

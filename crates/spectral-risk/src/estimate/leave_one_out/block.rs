@@ -181,7 +181,10 @@ impl<'a> Check<'a> {
         let error = 64.0 * (decomposition.precision() + f64::EPSILON * (largest / smallest).sqrt());
         let noise = |spread: &f64| error * spread * decomposition.weight().sqrt();
         let low = spectrum.eigenvalues().nth_back(rank / 10).unwrap_or(1.0);
-        let weakest = (0..values.len()).min_by(|&a, &b| values[a].total_cmp(&values[b]));
+        // Results far below the least knee are not used, and so are not worth a refit.
+        let used = |&at: &usize| values[at] >= 1e-3 * decomposition.responses().least_knee();
+        let weakest =
+            (0..values.len()).filter(used).min_by(|&a, &b| values[a].total_cmp(&values[b]));
         Self {
             penalties,
             weakest: weakest.filter(|_| !decomposition.is_kernel()),

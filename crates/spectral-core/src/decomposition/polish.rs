@@ -1,0 +1,100 @@
+//! One step of iterative refinement for ridge, in matrix products.
+//!
+//! A fit from a Gram matrix has a relative error of εκ, for κ = d₁/(dᵣ + λ). Its residuals on the
+//! rows themselves don't share that error, so solving for them leaves about (εκ)², and what QR
+//! would leave. Unlike [`Decomposition::refine`], it suits many targets and wide data.
+
+use faer::{Mat, MatRef};
+
+use super::{Decomposition, Frame, Right, implicit};
+use crate::linalg::{add_product_threaded, multiply_threaded};
+use crate::summary::{Chunk, Panel};
+use crate::{Data, Error, Result, Rows};
+
+/// Gives `visit` the rows a panel at a time, centred and weighted, with their residuals.
+fn residuals(
+    frame: &Frame,
+    rows: &dyn Rows,
+    coefficients: MatRef<'_, f64>,
+    mut visit: impl FnMut(MatRef<'_, f64>, MatRef<'_, f64>),
+) -> Result<()> {
+    let (mut x, mut y) = (Panel::default(), Panel::default());
+    let step = ((1 << 19) / frame.x.len()).clamp(24, 512);
+    rows.scan(&mut |block| {
+        for start in (0..block.len()).step_by(step) {
+            block.check_stop()?;
+            let chunk = Chunk::new(block, start..block.len().min(start + step));
+            frame.x.centre(block.values(), 0..frame.x.len(), &chunk, &mut x)?;
+            frame.y.centre(&block.responses(frame.targets()), 0..frame.y.len(), &chunk, &mut y)?;
+            add_product_threaded(y.view_mut(), x.view(), coefficients, -1.0);
+            visit(x.view(), y.view());
+        }
+        Ok(())
+    })
+}
+
+/// Corrects `coefficients`, which are Xᵀ times `dual`. `solve` multiplies each target's column by
+/// (XXᵀ + λI)⁻¹. Correcting the dual alone would not do, since the product with Xᵀ loses as much.
+pub(super) fn from_rows_side(
+    (frame, data): (&Frame, &Data<'_>),
+    penalties: &[f64],
+    dual: Mat<f64>,
+    solve: impl FnOnce(Mat<f64>) -> Result<Mat<f64>>,
+    coefficients: &mut Mat<f64>,
+) -> Result<()> {
+    let (mut gaps, mut first) = (dual, 0);
+    residuals(frame, data, coefficients.as_ref(), |_, own| {
+        for (target, penalty) in penalties.iter().enumerate() {
+            let gaps = gaps.col_as_slice_mut(target)[first..].iter_mut();
+            gaps.zip(own.col(target).iter()).for_each(|(gap, e)| *gap = e - penalty * *gap);
+        }
+        first += own.nrows();
+    })?;
+    *coefficients += implicit::from_dual(frame, data, solve(gaps)?.as_ref())?;
+    Ok(())
+}
+
+impl Decomposition<'_> {
+    /// Corrects ridge's `coefficients`, with one penalty for each target, by a pass over the rows
+    /// that were decomposed. No column may be fixed.
+    #[doc(hidden)]
+    pub fn polish(
+        &self,
+        rows: &dyn Rows,
+        penalties: &[f64],
+        coefficients: &mut Mat<f64>,
+    ) -> Result<()> {
+        self.check_columns(coefficients.nrows(), coefficients.ncols())?;
+        Error::check_length("penalties", penalties.len(), "targets", self.targets())?;
+        Error::check_length("fixed columns", self.fixed_rank(), "allowed", 0)?;
+        let (frame, d) = (&self.frame, self.spectrum().eigenvalues().collect::<Vec<_>>());
+        let solve = |vectors: &Mat<f64>, along: MatRef<'_, f64>| {
+            let shrunk = |i: usize, t: usize| along[(i, t)] / (d[i] + penalties[t]);
+            multiply_threaded(vectors.as_ref(), Mat::from_fn(d.len(), along.ncols(), shrunk).as_ref())
+        };
+        let project = |vectors: &Mat<f64>, right: Mat<f64>| {
+            multiply_threaded(vectors.transpose(), right.as_ref())
+        };
+        match (&self.right, &self.left) {
+            (Right::Implicit(data), Some(u)) => {
+                let dual = solve(u, self.responses.along());
+                let solve = |gaps| Ok(solve(u, project(u, gaps).as_ref()));
+                from_rows_side((frame, data), penalties, dual, solve, coefficients)
+            }
+            (Right::Explicit(basis), None) => {
+                let pull = |j: usize, t: usize| match frame.factors[j] {
+                    0.0 => 0.0,
+                    by => -penalties[t] * coefficients[(j, t)] / by / by,
+                };
+                let mut gradient = Mat::from_fn(self.features(), self.targets(), pull);
+                residuals(frame, rows, coefficients.as_ref(), |x, own| {
+                    add_product_threaded(gradient.as_mut(), x.transpose(), own, 1.0);
+                })?;
+                *coefficients += solve(basis, project(basis, gradient).as_ref());
+                Ok(())
+            }
+            // Wide data keeps V only on the routes that need no correction.
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The directions of wide data, from XXᵀ.
+
+use std::ops::Range;
+
+use faer::Mat;
+use rayon::prelude::*;
+
+use super::counts::Counts;
+use super::frame::Frame;
+use super::pass::{Columns, Pass, TILE, tiles};
+use super::second_gram::{self, Rotation};
+use super::trust::{GRAM_CONDITION, Shortcuts};
+use super::{Decomposition, Right};
+use crate::linalg::{self, add_product_threaded, multiply_threaded};
+use crate::summary::Panel;
+use crate::{Error, Result};
+
+/// The lower triangle of XXᵀ, with the frame that the same pass measures.
+pub(super) fn row_products(pass: &Pass<'_>) -> Result<(Mat<f64>, Frame)> {
+    let (rows, features) = (pass.data.len(), pass.data.features());
+    let lanes = (features / (4 * rows).max(2 * TILE)).min(if rows > 1024 { 2 } else { 64 });
+    let (lower, seen) = sum_in_lanes(pass, 0..features, lanes)?;
+    Ok((lower, pass.frame(seen)?))
+}
+
+/// The number of lanes doesn't depend on the threads, and so neither does the sum.
+fn sum_in_lanes(
+    pass: &Pass<'_>,
+    columns: Range<usize>,
+    lanes: usize,
+) -> Result<(Mat<f64>, Columns)> {
+    if lanes >= 2 {
+        let middle = columns.start.midpoint(columns.end);
+        let (first, second) = rayon::join(
+            || sum_in_lanes(pass, columns.start..middle, lanes / 2),
+            || sum_in_lanes(pass, middle..columns.end, lanes / 2),
+        );
+        let ((mut products, mut seen), (other, more)) = (first?, second?);
+        products += other;
+        seen.extend(more);
+        return Ok((products, seen));
+    }
+    let rows = pass.data.len();
+    let (mut products, mut seen) = (Mat::zeros(rows, rows), Columns::default());
+    let (mut panel, mut counts) = (Panel::default(), Counts::new(pass));
+    for tile in tiles(columns) {
+        let prepared = pass.prepare(tile.clone(), &mut panel)?;
+        if !counts.take(tile, &prepared, &mut products)? {
+            linalg::add_gram(products.as_mut(), panel.view().transpose());
+        }
+        seen.extend(prepared);
+    }
+    counts.flush(&mut products);
+    Ok((products, seen))
+}
+
+pub(super) fn decompose(pass: Pass<'_>) -> Result<Decomposition<'_>> {
+    let (mut products, frame) = row_products(&pass)?;
+    linalg::mirror(products.as_mut());
+    let products = pass.deflation.shrink_symmetric(products);
+    let (mut eigenvalues, vectors) =
+        linalg::eigen_until(products, pass.method.threaded, pass.data.stop())?;
+    let mut u = pass.deflation.restore(vectors.as_ref(), &(0..vectors.ncols()).collect::<Vec<_>>());
+    drop(vectors);
+
+    let norms = (0..frame.factors.len()).map(|j| frame.prepared_norm(j));
+    let norms = norms.filter(|&norm| norm > 0.0).collect();
+    let shortcuts = Shortcuts::new(&pass.method, frame.rows, norms);
+    let inherited = frame.inherited();
+    let strong =
+        eigenvalues.partition_point(|&d| d * GRAM_CONDITION >= eigenvalues[0] && d > inherited);
+    let mut least_knee = 0.0;
+    if strong < eigenvalues.len() {
+        if let Some(knee) = shortcuts.least_knee(&mut eigenvalues, inherited) {
+            least_knee = knee;
+        } else if !shortcuts.second_gram || strong == 0 {
+            return Err(Error::IllConditioned);
+        } else if are_null(&pass, &frame, &eigenvalues, &mut u, strong)? {
+            eigenvalues.truncate(strong);
+            u.truncate(frame.rows, strong);
+        } else {
+            return with_right_vectors(pass, frame, eigenvalues, u);
+        }
+    }
+    let right = Right::Implicit(pass.data.clone());
+    let mut whole = pass.finish(frame, roots(&eigenvalues), u, right)?;
+    whole.responses.least_knee = least_knee;
+    Ok(whole)
+}
+
+fn roots(eigenvalues: &[f64]) -> Vec<f64> {
+    eigenvalues.iter().map(|d| d.sqrt()).collect()
+}
+
+/// Whether the columns confirm that the directions from `first` on are null, as repeated rows make
+/// them. The rows can then still stand in for V.
+fn are_null(
+    pass: &Pass<'_>,
+    frame: &Frame,
+    eigenvalues: &[f64],
+    u: &mut Mat<f64>,
+    first: usize,
+) -> Result<bool> {
+    if eigenvalues[first] > frame.tolerance() * eigenvalues[0] {
+        return Ok(false);
+    }
+    let (strong, weak) = u.split_at_col(first);
+    let (mut image, mut gram) =
+        (Mat::zeros(frame.rows, weak.ncols()), Mat::zeros(weak.ncols(), weak.ncols()));
+    let mut panel = Panel::default();
+    for tile in tiles(0..frame.factors.len()) {
+        pass.prepare(tile, &mut panel)?;
+        let scores = multiply_threaded(panel.view().transpose(), weak);
+        add_product_threaded(image.as_mut(), panel.view(), scores.as_ref(), 1.0);
+        linalg::add_gram(gram.as_mut(), scores.as_ref());
+    }
+    let (overlaps, mut found) =
+        (multiply_threaded(strong.transpose(), image.as_ref()), eigenvalues.to_vec());
+    let rotation =
+        Rotation::new(&mut found, overlaps, gram, pass.method.threaded, pass.data.stop())?;
+    let null = found[first] <= (frame.tolerance().powi(2) * found[0]).max(frame.inherited());
+    if null {
+        rotation.apply(u.as_mut(), pass.data.stop())?;
+    }
+    Ok(null)
+}
+
+/// Settles the weak directions on XᵀU = VΣ itself. Left implicit, V would square the condition
+/// number in predictions.
+fn with_right_vectors(
+    pass: Pass<'_>,
+    frame: Frame,
+    mut eigenvalues: Vec<f64>,
+    mut u: Mat<f64>,
+) -> Result<Decomposition<'_>> {
+    if !pass.data.values().fits_in_memory() {
+        return Err(Error::IllConditioned);
+    }
+    let (features, stop) = (frame.factors.len(), pass.data.stop());
+    let mut v = Mat::zeros(features, u.ncols());
+    let pieces = v.as_mut().par_row_chunks_mut(TILE).enumerate();
+    pieces.try_for_each_init(Panel::default, |panel, (at, out)| {
+        pass.prepare(at * TILE..at * TILE + out.nrows(), panel)?;
+        linalg::multiply_into(out, panel.view().transpose(), u.as_ref());
+        Ok::<_, Error>(())
+    })?;
+    let null = frame.tolerance().powi(2) * eigenvalues[0];
+    second_gram::settle(&mut eigenvalues, null, |first, eigenvalues| {
+        let (strong, weak) = v.split_at_col(first);
+        let (mut overlaps, mut gram) =
+            (Mat::zeros(first, weak.ncols()), Mat::zeros(weak.ncols(), weak.ncols()));
+        for rows in tiles(0..features) {
+            stop.check()?;
+            let (strong, weak) = (strong.get(rows.clone(), ..), weak.get(rows, ..));
+            add_product_threaded(overlaps.as_mut(), strong.transpose(), weak, 1.0);
+            linalg::add_gram(gram.as_mut(), weak);
+        }
+        let rotation = Rotation::new(eigenvalues, overlaps, gram, pass.method.threaded, stop)?;
+        rotation.apply(u.as_mut(), stop)?;
+        rotation.apply(v.as_mut(), stop)
+    })?;
+    let values = roots(&eigenvalues);
+    for (j, &sigma) in values.iter().enumerate().filter(|(_, sigma)| **sigma > 0.0) {
+        v.col_as_slice_mut(j).iter_mut().for_each(|value| *value /= sigma);
+    }
+    let kept = frame.significant(&values, v.as_ref(), &(0..features).collect::<Vec<_>>());
+    for matrix in [&mut u, &mut v] {
+        for (to, &from) in kept.iter().enumerate() {
+            faer::perm::swap_cols_idx(matrix.as_mut(), to, from);
+        }
+        matrix.truncate(matrix.nrows(), kept.len());
+    }
+    linalg::scale_rows(&mut v, &frame.factors);
+    frame.fixed.complete(&mut v);
+    let values = kept.iter().map(|&i| values[i]).collect();
+    pass.finish(frame, values, u, Right::Explicit(v))
+}
