@@ -115,7 +115,12 @@ impl Values<'_> {
             origin.copy_from_slice(&out[position * columns.len()..][..columns.len()]);
             subtract(&origin, out);
         } else {
-            self.read(&rows[position..=position], columns.start, &origin, &mut out[..columns.len()])?;
+            self.read(
+                &rows[position..=position],
+                columns.start,
+                &origin,
+                &mut out[..columns.len()],
+            )?;
             origin.copy_from_slice(&out[..columns.len()]);
             self.read(rows, columns.start, &origin, out)?;
         }

@@ -96,7 +96,8 @@ pub(super) fn decompose(
     frame.fixed.complete(&mut basis);
     let spectrum = Spectrum::new(values)?;
     let growth = frame.fixed.growth + noise / f64::EPSILON / spectrum.range().0;
-    let responses = Responses { spectrum, along, outside, dimensions: frame.dimensions(), least_knee: 0.0 };
+    let responses =
+        Responses { spectrum, along, outside, dimensions: frame.dimensions(), least_knee: 0.0 };
     Ok(Decomposition { responses, frame, right: Right::Explicit(basis), left: None, route, growth })
 }
 

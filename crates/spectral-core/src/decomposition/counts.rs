@@ -109,7 +109,8 @@ impl<'p, 'a> Counts<'p, 'a> {
         with_mean.iter_mut().for_each(|value| *value -= half);
         let roots: Vec<_> = weights.iter().map(|weight| weight.sqrt()).collect();
         for j in 0..rows {
-            let pairs = products.col_as_slice_mut(j)[j..].iter_mut().zip(&sums.col_as_slice(j)[j..]);
+            let pairs =
+                products.col_as_slice_mut(j)[j..].iter_mut().zip(&sums.col_as_slice(j)[j..]);
             for ((out, &sum), (mean, root)) in pairs.zip(with_mean[j..].iter().zip(&roots[j..])) {
                 *out += (f64::from(sum) - mean - with_mean[j]) * root * roots[j];
             }

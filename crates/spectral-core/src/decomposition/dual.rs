@@ -129,7 +129,9 @@ impl<'a> DualRidge<'a> {
             if !own.is_empty() {
                 let some = Mat::from_fn(right.nrows(), own.len(), |i, at| right[(i, own[at])]);
                 let solved = self.products.solve(fit.penalty, some, self.pass.data.stop())?;
-                own.iter().zip(solved.col_iter()).for_each(|(&t, one)| all.col_mut(t).copy_from(one));
+                own.iter()
+                    .zip(solved.col_iter())
+                    .for_each(|(&t, one)| all.col_mut(t).copy_from(one));
             }
         }
         Ok(all)

@@ -70,7 +70,10 @@ impl Decomposition<'_> {
         let (frame, d) = (&self.frame, self.spectrum().eigenvalues().collect::<Vec<_>>());
         let solve = |vectors: &Mat<f64>, along: MatRef<'_, f64>| {
             let shrunk = |i: usize, t: usize| along[(i, t)] / (d[i] + penalties[t]);
-            multiply_threaded(vectors.as_ref(), Mat::from_fn(d.len(), along.ncols(), shrunk).as_ref())
+            multiply_threaded(
+                vectors.as_ref(),
+                Mat::from_fn(d.len(), along.ncols(), shrunk).as_ref(),
+            )
         };
         let project = |vectors: &Mat<f64>, right: Mat<f64>| {
             multiply_threaded(vectors.transpose(), right.as_ref())

@@ -154,7 +154,8 @@ impl Decomposition<'_> {
             let lanes: Vec<_> = (0..block.len().div_ceil(lane_rows))
                 .into_par_iter()
                 .map(|lane| {
-                    let (mut sums, mut x, mut y) = (empty.clone(), Panel::default(), Panel::default());
+                    let (mut sums, mut x, mut y) =
+                        (empty.clone(), Panel::default(), Panel::default());
                     let end = block.len().min((lane + 1) * lane_rows);
                     for start in (lane * lane_rows..end).step_by(step) {
                         block.check_stop()?;

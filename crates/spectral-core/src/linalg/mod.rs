@@ -18,11 +18,11 @@ mod vector;
 pub use cholesky::{cholesky, cholesky_until, solve_lower, solve_upper};
 pub use eigen::{eigen, eigen_until, eigenvalues};
 pub use inverse::{inverse_diagonal, invert_lower, lower_gram};
+pub(crate) use product::add_row_products_single;
 pub use product::{
     add_gram, add_product, add_product_threaded, mirror, multiply, multiply_into, multiply_single,
     multiply_threaded, symmetric,
 };
-pub(crate) use product::add_row_products_single;
 pub use scaling::scale_rows;
 pub(crate) use shifted::Shifted;
 pub use stop::Stop;

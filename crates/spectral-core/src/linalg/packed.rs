@@ -1,10 +1,7 @@
-//! Products a bᵀ from packed copies of a and b, for CPUs with AVX2 or AVX-512.
+//! Products a bᵀ from packed copies of a and b, for CPUs with AVX-512.
 //!
 //! faer reads the right factor where it lies, which halves its speed when that is a transpose, as
 //! in every Gram matrix. A Gram matrix also needs only one copy for both of its factors.
-//!
-//! `L` is the numbers in a register. Three strips of a and one of b, of `L` rows each, make a tile
-//! of the product, which fills three quarters of the registers.
 
 use std::cell::RefCell;
 
@@ -12,95 +9,98 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{MatMut, MatRef};
 
 use super::join;
-use super::vector::{has_avx512, prefetch, vectorised};
+use super::vector::{prefetch, vectorised};
 
 /// The most terms of each sum that are packed at a time.
 const DEPTH: usize = 320;
 
-/// The rows of a that stay in the second cache while all of b passes, for each of `L`.
-const BLOCK_ROWS: usize = 24;
+/// Three strips of a and one of b make a tile of the product, which fills 24 registers.
+const TILE_ROWS: usize = 24;
+
+/// The rows of a that stay in the second cache while all of b passes.
+const BLOCK_ROWS: usize = 8 * TILE_ROWS;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Lanes([f64; 8]);
 
 thread_local! {
     /// Buffers that are not in use. A fresh one costs more in page faults than it does to fill.
-    static SPARE: RefCell<Vec<Vec<f64>>> = const { RefCell::new(Vec::new()) };
+    static SPARE: RefCell<Vec<Vec<Lanes>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A matrix as strips of `L` rows, each stored column after column, and padded with zeros.
-struct Packed<const L: usize> {
-    values: Vec<f64>,
-    /// The first of the values to begin a cache line.
-    start: usize,
+/// A matrix as strips of eight rows, each stored column after column, and padded with zeros.
+struct Packed {
+    strips: Vec<Lanes>,
     depth: usize,
 }
 
-impl<const L: usize> Packed<L> {
+impl Packed {
     fn new(matrix: MatRef<'_, f64>, threaded: bool) -> Self {
         let (rows, depth) = matrix.shape();
-        let mut values = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
-        let length = rows.next_multiple_of(3 * L) * depth;
-        values.resize(values.len().max(length + 8), 0.0);
-        let start = values.as_ptr().align_offset(64).min(8);
-        let strips = values[start..start + length].as_chunks_mut::<L>().0;
-        let (whole, rest) = strips.split_at_mut(rows / L * depth);
-        let (top, bottom) = matrix.split_at_row(rows / L * L);
+        let mut strips = SPARE.with_borrow_mut(Vec::pop).unwrap_or_default();
+        let length = rows.next_multiple_of(TILE_ROWS) / 8 * depth;
+        strips.resize(length.max(strips.len()), Lanes([0.0; 8]));
+        let (whole, rest) = strips[..length].split_at_mut(rows / 8 * depth);
+        let (top, bottom) = matrix.split_at_row(rows / 8 * 8);
         pack(whole, top, threaded);
-        rest.fill([0.0; L]);
+        rest.fill(Lanes([0.0; 8]));
         for (lane, row) in bottom.row_iter().enumerate() {
-            rest.iter_mut().zip(row.iter()).for_each(|(out, &value)| out[lane] = value);
+            rest.iter_mut().zip(row.iter()).for_each(|(out, &value)| out.0[lane] = value);
         }
-        Self { values, start, depth }
+        Self { strips, depth }
     }
 
     #[inline(always)]
-    fn strip(&self, first_row: usize) -> &[[f64; L]] {
-        self.values[self.start + first_row * self.depth..][..L * self.depth].as_chunks().0
+    fn strip(&self, first_row: usize) -> &[Lanes] {
+        &self.strips[first_row / 8 * self.depth..][..self.depth]
     }
 }
 
-impl<const L: usize> Drop for Packed<L> {
+impl Drop for Packed {
     fn drop(&mut self) {
-        SPARE.with_borrow_mut(|spare| spare.push(std::mem::take(&mut self.values)));
+        SPARE.with_borrow_mut(|spare| spare.push(std::mem::take(&mut self.strips)));
     }
 }
 
-fn pack<const L: usize>(out: &mut [[f64; L]], matrix: MatRef<'_, f64>, threaded: bool) {
-    if matrix.nrows() <= 384 {
+fn pack(out: &mut [Lanes], matrix: MatRef<'_, f64>, threaded: bool) {
+    if matrix.nrows() <= 2 * BLOCK_ROWS {
         return vectorised(
             #[inline(always)]
             || copy_strips(out, matrix),
         );
     }
-    let strips = matrix.nrows() / (2 * L);
+    let strips = matrix.nrows() / 16;
     let (out, matrix) =
-        (out.split_at_mut(strips * matrix.ncols()), matrix.split_at_row(L * strips));
+        (out.split_at_mut(strips * matrix.ncols()), matrix.split_at_row(8 * strips));
     join(threaded, || pack(out.0, matrix.0, threaded), || pack(out.1, matrix.1, threaded));
 }
 
 #[inline(always)]
-fn copy_strips<const L: usize>(out: &mut [[f64; L]], matrix: MatRef<'_, f64>) {
+fn copy_strips(out: &mut [Lanes], matrix: MatRef<'_, f64>) {
     let depth = matrix.ncols();
     if let Some(matrix) = matrix.try_as_col_major() {
         // Eight columns at a time, so that both the reads and the writes are in runs.
         for first in (0..depth).step_by(8) {
             for (strip, out) in out.chunks_exact_mut(depth).enumerate() {
                 for (k, out) in (first..depth.min(first + 8)).zip(&mut out[first..]) {
-                    *out = matrix.col(k).as_slice().as_chunks().0[strip];
+                    out.0 = matrix.col(k).as_slice().as_chunks().0[strip];
                 }
             }
         }
     } else if let Some(matrix) = matrix.try_as_row_major() {
         for (strip, out) in out.chunks_exact_mut(depth).enumerate() {
-            let rows: [_; L] =
-                std::array::from_fn(|lane| &matrix.row(L * strip + lane).as_slice()[..depth]);
+            let rows: [_; 8] =
+                std::array::from_fn(|lane| &matrix.row(8 * strip + lane).as_slice()[..depth]);
             for (k, out) in out.iter_mut().enumerate() {
-                for (out, row) in out.iter_mut().zip(rows) {
+                for (out, row) in out.0.iter_mut().zip(rows) {
                     *out = row[k];
                 }
             }
         }
     } else {
         for (at, out) in out.iter_mut().enumerate() {
-            *out = std::array::from_fn(|lane| matrix[(at / depth * L + lane, at % depth)]);
+            out.0 = std::array::from_fn(|lane| matrix[(at / depth * 8 + lane, at % depth)]);
         }
     }
 }
@@ -130,24 +130,20 @@ impl Product<'_> {
         let step = depth.div_ceil(depth.div_ceil(DEPTH).max(1)).max(1);
         for first in (0..depth).step_by(step) {
             let terms = first..depth.min(first + step);
-            let b = self.b.get(.., terms.clone());
+            let b = Packed::new(self.b.get(.., terms.clone()), self.threaded);
             let some = Self { a: self.a.map(|a| a.get(.., terms)), ..self };
-            if has_avx512() {
-                some.add_part(out.rb_mut(), &Packed::<8>::new(b, self.threaded), (0, 0));
-            } else {
-                some.add_part(out.rb_mut(), &Packed::<4>::new(b, self.threaded), (0, 0));
-            }
+            some.add_part(out.rb_mut(), &b, (0, 0));
         }
     }
 
     /// Adds the part of the product that starts at `(top, left)`.
-    fn add_part<const L: usize>(self, out: MatMut<'_, f64>, b: &Packed<L>, (top, left): (usize, usize)) {
+    fn add_part(self, out: MatMut<'_, f64>, b: &Packed, (top, left): (usize, usize)) {
         let (rows, columns) = out.shape();
         let columns =
             if self.lower { columns.min((top + rows).saturating_sub(left)) } else { columns };
         let out = out.subcols_mut(0, columns);
-        let ((first, second), start) = if rows > BLOCK_ROWS * L {
-            let half = (rows / 2).next_multiple_of(3 * L);
+        let ((first, second), start) = if rows > BLOCK_ROWS {
+            let half = (rows / 2).next_multiple_of(TILE_ROWS);
             (out.split_at_row_mut(half), (top + half, left))
         } else if self.threaded && self.a.is_none() && columns > 384 {
             let half = (columns / 2).next_multiple_of(8);
@@ -169,30 +165,30 @@ impl Product<'_> {
     }
 
     #[inline(always)]
-    fn add_block<const L: usize>(
+    fn add_block(
         self,
         out: MatMut<'_, f64>,
-        (a, first): (&Packed<L>, usize),
-        b: &Packed<L>,
+        (a, first): (&Packed, usize),
+        b: &Packed,
         (top, left): (usize, usize),
     ) {
         let (rows, columns) = out.shape();
         let mut out = out.try_as_col_major_mut().expect("the columns are contiguous");
-        for j in (0..columns).step_by(L) {
-            for i in (0..rows).step_by(3 * L) {
+        for j in (0..columns).step_by(8) {
+            for i in (0..rows).step_by(TILE_ROWS) {
                 // The rows of the tile that are above the diagonal in one of its columns.
                 let above =
                     |j: usize| if self.lower { (left + j).saturating_sub(top + i) } else { 0 };
-                if above(j) >= 3 * L {
+                if above(j) >= TILE_ROWS {
                     continue;
                 }
-                for column in j..columns.min(j + L) {
+                for column in j..columns.min(j + 8) {
                     let out = out.rb().col(column).as_slice();
-                    [0, L, 2 * L, 3 * L - 1].into_iter().for_each(|ahead| prefetch(out, i + ahead));
+                    [0, 8, 16, 23].into_iter().for_each(|ahead| prefetch(out, i + ahead));
                 }
                 let row = first + i;
                 let sums =
-                    tile([a.strip(row), a.strip(row + L), a.strip(row + 2 * L)], b.strip(left + j));
+                    tile([a.strip(row), a.strip(row + 8), a.strip(row + 16)], b.strip(left + j));
                 for (column, sums) in (j..columns).zip(&sums) {
                     let out = &mut out.rb_mut().col_mut(column).as_slice_mut()[i..];
                     match out.as_chunks_mut().0.first_chunk_mut::<3>() {
@@ -217,27 +213,19 @@ impl Product<'_> {
 
 /// The columns of a tile of the product.
 #[inline(always)]
-fn tile<const L: usize>(
-    [top, middle, bottom]: [&[[f64; L]]; 3],
-    b: &[[f64; L]],
-) -> [[[f64; L]; 3]; L] {
-    let mut sums = [[[0.0; L]; 3]; L];
+fn tile([top, middle, bottom]: [&[Lanes]; 3], b: &[Lanes]) -> [[[f64; 8]; 3]; 8] {
+    let mut sums = [[[0.0; 8]; 3]; 8];
     for ((top, middle), (bottom, b)) in top.iter().zip(middle).zip(bottom.iter().zip(b)) {
-        // With half as many sums for each load, AVX2 has no time to spare for these.
-        if L == 8 {
-            [top, middle, bottom, b].into_iter().for_each(|strip| prefetch(strip, 64));
-        }
-        let a = [*top, *middle, *bottom];
+        [top, middle, bottom, b].into_iter().for_each(|strip| prefetch(&strip.0, 64));
+        let a = [top.0, middle.0, bottom.0];
         // Written out, because the sums stay in registers only if every index is a constant.
         macro_rules! columns {
             ($($j:literal)*) => {$(
-                if let Some((sums, &by)) = sums.get_mut($j).zip(b.get($j)) {
-                    *sums = [
-                        add_multiple(sums[0], a[0], by),
-                        add_multiple(sums[1], a[1], by),
-                        add_multiple(sums[2], a[2], by),
-                    ];
-                }
+                sums[$j] = [
+                    add_multiple(sums[$j][0], a[0], b.0[$j]),
+                    add_multiple(sums[$j][1], a[1], b.0[$j]),
+                    add_multiple(sums[$j][2], a[2], b.0[$j]),
+                ];
             )*};
         }
         columns!(0 1 2 3 4 5 6 7);
@@ -247,8 +235,8 @@ fn tile<const L: usize>(
 }
 
 #[inline(always)]
-fn add_multiple<const L: usize>(mut sum: [f64; L], a: [f64; L], factor: f64) -> [f64; L] {
-    for lane in 0..L {
+fn add_multiple(mut sum: [f64; 8], a: [f64; 8], factor: f64) -> [f64; 8] {
+    for lane in 0..8 {
         sum[lane] = a[lane].mul_add(factor, sum[lane]);
     }
     sum

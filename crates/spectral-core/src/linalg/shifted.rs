@@ -59,7 +59,9 @@ impl Bidiagonal {
                 carried = below * *x;
             }
             let mut next = 0.0;
-            for ((x, below), inverse) in x.iter_mut().zip(&self.below).zip(&self.inverse_pivots).rev() {
+            for ((x, below), inverse) in
+                x.iter_mut().zip(&self.below).zip(&self.inverse_pivots).rev()
+            {
                 *x = *x * inverse - below * next;
                 next = *x;
             }
@@ -72,7 +74,8 @@ impl Bidiagonal {
             #[inline(always)]
             || {
                 let (mut sums, mut carried) = ([0.0; ROWS], [0.0; ROWS]);
-                for ((q, below), inverse) in block.iter().zip(&self.below).zip(&self.inverse_pivots) {
+                for ((q, below), inverse) in block.iter().zip(&self.below).zip(&self.inverse_pivots)
+                {
                     for i in 0..ROWS {
                         let z = q[i] - carried[i];
                         sums[i] += z * z * inverse;
@@ -185,7 +188,8 @@ fn sweep(
         Ok(factors.iter().map(|factor| factor.diagonal(block)).collect::<Vec<_>>())
     };
     let firsts = (0..size).into_par_iter().step_by(ROWS);
-    let blocks = firsts.map_init(|| vec![[0.0; ROWS]; size], of_rows).collect::<Result<Vec<_>>>()?;
+    let blocks =
+        firsts.map_init(|| vec![[0.0; ROWS]; size], of_rows).collect::<Result<Vec<_>>>()?;
     let along = multiply_threaded(q.transpose(), right);
     let one = |(at, factor): (usize, &Bidiagonal)| {
         stop.check()?;

@@ -19,7 +19,9 @@ fn product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Mat<f64> {
 
 #[test]
 fn products_are_right_in_every_layout() {
-    for (rows, columns, depth) in [(1, 1, 1), (49, 53, 9), (790, 50, 330), (50, 2100, 90)] {
+    for (rows, columns, depth) in
+        [(1, 1, 1), (49, 53, 9), (790, 50, 330), (50, 2100, 90), (97, 530, 67)]
+    {
         let (a, b) = (random(rows, depth), random(depth, columns));
         let start = random(rows, columns);
         let expected = &start - product(a.as_ref(), b.as_ref());
@@ -38,7 +40,7 @@ fn products_are_right_in_every_layout() {
 
 #[test]
 fn a_gram_matrix_touches_only_its_lower_triangle() {
-    for (rows, size) in [(0, 20), (5, 3), (330, 37), (21, 701)] {
+    for (rows, size) in [(0, 20), (5, 3), (330, 37), (21, 701), (531, 323)] {
         let a = random(rows, size);
         let (whole, by_rows) = (product(a.transpose(), a.as_ref()), a.transpose().to_owned());
         let expected =

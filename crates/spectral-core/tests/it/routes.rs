@@ -120,7 +120,8 @@ fn whole_numbers_give_what_qr_does() {
             400 => 7.0,
             _ => whole(i, j),
         });
-        let (y, weights) = (random(9, 210, 1), Vec::from_iter((0..210).map(|i| 0.3 + (i % 4) as f64)));
+        let (y, weights) =
+            (random(9, 210, 1), Vec::from_iter((0..210).map(|i| 0.3 + (i % 4) as f64)));
         let data = Data::new(x.as_ref(), y.as_ref()).unwrap().with_weights(&weights).unwrap();
         let [fast, safe] = [Route::Gram, Route::Qr]
             .map(|route| Method::new().intercept(intercept).route(route).decompose(&data).unwrap());
@@ -136,11 +137,15 @@ fn single_precision_gives_the_bits_of_its_copy() {
         let widen = |m: &Mat<f32>| Mat::from_fn(m.nrows(), m.ncols(), |i, j| f64::from(m[(i, j)]));
         let (x, mut y) = (narrow(random(1, rows, columns)), narrow(random(2, rows, 3)));
         let (wide_x, wide_y) = (widen(&x), widen(&y));
-        let fit = |data: Data<'_>| Method::new().intercept(true).decompose(&data)?.coefficients(&Ols);
+        let fit =
+            |data: Data<'_>| Method::new().intercept(true).decompose(&data)?.coefficients(&Ols);
         let single = Data::from_single(x.as_ref(), wide_y.as_ref()).unwrap();
         let expected = fit(Data::new(wide_x.as_ref(), wide_y.as_ref()).unwrap()).unwrap();
         assert_eq!(fit(single.clone()).unwrap(), expected);
-        assert_eq!(fit(single.clone().with_single_responses(y.as_ref()).unwrap()).unwrap(), expected);
+        assert_eq!(
+            fit(single.clone().with_single_responses(y.as_ref()).unwrap()).unwrap(),
+            expected
+        );
         y[(5, 2)] = f32::NAN;
         let refusal = fit(single.with_single_responses(y.as_ref()).unwrap());
         assert!(matches!(refusal, Err(Error::NotFinite { what: "y", row: 5, column: 2, .. })));

@@ -61,7 +61,8 @@ impl RidgeProblem<'_> {
     /// A row of weight zero is already left out of the fit to all rows.
     fn predict_weightless(&self, penalties: &[f64], residuals: &mut Mat<f64>) -> Result<()> {
         let (shape, count) = (self.rows.shape(), penalties.len());
-        let fits = self.solve(Mat::from_fn(count, shape.targets, |at, _| penalties[at]).as_ref())?;
+        let fits =
+            self.solve(Mat::from_fn(count, shape.targets, |at, _| penalties[at]).as_ref())?;
         let mut start = 0;
         self.rows.scan(&mut |block| {
             for rows in block.weightless().indices().collect::<Vec<_>>().chunks(256) {

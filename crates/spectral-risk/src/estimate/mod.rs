@@ -5,6 +5,7 @@ mod criteria;
 mod held_out;
 mod leave_one_out;
 mod non_negative;
+mod single;
 mod table;
 pub(crate) mod wiener;
 

@@ -7,12 +7,16 @@ use spectral_core::linalg::{multiply_into, vectorised};
 use spectral_core::{Mat, MatMut, MatRef};
 
 use super::bands::Band;
+use super::single::{Scratch, Single};
 
 /// Targets from which compressing a table pays.
 const MANY_TARGETS: usize = 16;
 
 /// Rows times targets from which dividing it into bands pays too.
 const MANY_ROWS_AND_TARGETS: usize = 50_000;
+
+/// Directions and targets from which single precision pays.
+const SINGLE_SIZE: usize = 64;
 
 /// A factor for each direction (row) and each filter of a path (column).
 pub(super) struct Table {
@@ -69,6 +73,27 @@ impl Table {
         along: &Mat<f64>,
         visit: impl Fn(usize, &Mat<f64>) -> T + Sync,
     ) -> Vec<T> {
+        self.map_by(matrix, None, along, visit)
+    }
+
+    /// The same for data that came in single precision, where large products stay in it.
+    pub fn map_single<T: Send>(
+        &self,
+        matrix: &Mat<f64>,
+        along: &Mat<f64>,
+        visit: impl Fn(usize, &Mat<f64>) -> T + Sync,
+    ) -> Vec<T> {
+        let large = along.nrows().min(along.ncols()) >= SINGLE_SIZE;
+        self.map_by(matrix.as_ref(), large.then(|| Single::new(matrix)), along, visit)
+    }
+
+    fn map_by<T: Send>(
+        &self,
+        matrix: MatRef<'_, f64>,
+        single: Option<Single>,
+        along: &Mat<f64>,
+        visit: impl Fn(usize, &Mat<f64>) -> T + Sync,
+    ) -> Vec<T> {
         let (rows, filters) = (matrix.nrows(), self.values.ncols());
         let (bands, mix) = match &self.form {
             Form::Full => (vec![(0, &self.values)], None),
@@ -99,8 +124,12 @@ impl Table {
         // Several targets share each product, which is then wide enough to run at full speed.
         let width: usize = bands.iter().map(|(_, basis)| basis.ncols()).sum();
         let batch = (192 * bands.len() / width.max(1)).clamp(1, along.ncols().max(1));
-        let scratch = || (Vec::new(), vec![0.0; rows * batch * width], Mat::zeros(rows, filters));
-        let one_batch = |(scaled, shared, product): &mut (Vec<f64>, Vec<f64>, Mat<f64>), first| {
+        type Buffers = (Vec<f64>, Scratch, Vec<f64>, Mat<f64>);
+        let scratch = || {
+            let shared = vec![0.0; rows * batch * width];
+            (Vec::new(), Scratch::default(), shared, Mat::zeros(rows, filters))
+        };
+        let one_batch = |(scaled, narrow, shared, product): &mut Buffers, first| {
             let count = batch.min(along.ncols() - first);
             if count == 1 && mix.is_none() {
                 let scaled = scale(&self.values, 0, along, first..first + 1, scaled);
@@ -112,6 +141,10 @@ impl Table {
                 let columns = count * basis.ncols();
                 let (own, later) = rest.split_at_mut(rows * columns);
                 rest = later;
+                if let Some(single) = &single {
+                    single.multiply((start, basis), (along, first..first + count), narrow, own);
+                    continue;
+                }
                 multiply_into(
                     MatMut::from_column_major_slice_mut(own, rows, columns),
                     matrix.subcols(start, basis.nrows()),
@@ -187,4 +220,12 @@ fn bands_give_the_products_of_the_whole_table() {
             assert!((product[(row, l)] - terms.sum::<f64>()).abs() < 1e-8 * size);
         }
     });
+    // Neither factor is within the range of single precision.
+    let matrix = Mat::from_fn(9, 600, |i, j| 1e60 * noise(i, j));
+    let along = Mat::from_fn(600, SINGLE_SIZE, |i, t| 1e-90 * noise(i, t));
+    let double = table.map(matrix.as_ref(), &along, |_, product| product.clone());
+    for (single, double) in table.map_single(&matrix, &along, |_, p| p.clone()).iter().zip(double) {
+        let gap = (single - &double).norm_max() / double.norm_max();
+        assert!(gap > 0.0 && gap < 2e-6);
+    }
 }

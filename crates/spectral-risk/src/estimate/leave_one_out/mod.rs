@@ -74,7 +74,7 @@ impl<'a> LeaveOneOut<'a> {
         let (count, targets) = (penalties.len(), self.solution.ncols());
         let table = Table::for_targets(values, self.decomposition.rows(), targets);
         let sums_of = |block: &Block, projection: &Projection| {
-            table.map(projection.scores().as_ref(), &self.solution, |target, inside| {
+            let sums = |target, inside: &Mat<f64>| {
                 vectorised(
                     #[inline(always)]
                     || {
@@ -85,7 +85,11 @@ impl<'a> LeaveOneOut<'a> {
                         sums
                     },
                 )
-            })
+            };
+            match projection.is_single() {
+                true => table.map_single(projection.scores(), &self.solution, sums),
+                false => table.map(projection.scores().as_ref(), &self.solution, sums),
+            }
         };
         let mut totals = vec![[0.0; 2]; count * targets];
         let amend = |sums: &mut Vec<Vec<[f64; 2]>>, _, errors: Mat<f64>| {
