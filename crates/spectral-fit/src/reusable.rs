@@ -28,11 +28,11 @@ impl Design {
     /// Decomposes the X of `data`.
     pub fn new(data: &Data<'_>, method: Method) -> Result<Self> {
         let decomposition = method.decompose(data)?;
-        let weights: Vec<_> = (0..data.x().nrows()).map(|row| data.weight(row)).collect();
+        let weights: Vec<_> = (0..data.total_rows()).map(|row| data.weight(row)).collect();
         Ok(Self {
             left: decomposition.left_vectors(data)?,
             used: data.indices().collect(),
-            means: means(data.x(), &weights, decomposition.has_intercept())?,
+            means: decomposition.feature_means(),
             weights,
             decomposition: decomposition.into_owned(),
         })

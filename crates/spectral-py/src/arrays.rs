@@ -3,7 +3,7 @@
 //! The Python side converts what can't be read in place, so the errors here are a last guard.
 
 use numpy::prelude::*;
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{Element, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use spectral_core::{Data, Mat, MatRef};
 use spectral_iter::Sparse;
@@ -13,7 +13,7 @@ use crate::memory::ensure_room;
 use crate::worker::Worker;
 
 /// A view of an aligned array in C or Fortran order.
-pub fn matrix<'a>(array: &'a PyReadonlyArray2<'_, f64>) -> Result<MatRef<'a, f64>> {
+pub fn matrix<'a, T: Element>(array: &'a PyReadonlyArray2<'_, T>) -> Result<MatRef<'a, T>> {
     let (values, rows, columns) = (array.as_slice()?, array.shape()[0], array.shape()[1]);
     Ok(if array.is_fortran_contiguous() {
         MatRef::from_column_major_slice(values, rows, columns)
@@ -101,11 +101,27 @@ impl Design<'_> {
     }
 }
 
-/// The fields of `specreg._arrays.Rows`.
+/// What a fit reads in place, in either precision.
+#[derive(FromPyObject)]
+pub enum Precision<'py, Double> {
+    Double(Double),
+    Single(PyReadonlyArray2<'py, f32>),
+}
+
+impl Precision<'_, Design<'_>> {
+    pub fn sparse(&self) -> Option<&Sparse> {
+        match self {
+            Self::Double(design) => design.sparse(),
+            Self::Single(_) => None,
+        }
+    }
+}
+
+/// The fields of `specreg._arrays.Rows`. Only ridge's path is given a y in single precision.
 #[derive(FromPyObject)]
 pub struct Rows<'py> {
-    pub x: Design<'py>,
-    y: PyReadonlyArray2<'py, f64>,
+    pub x: Precision<'py, Design<'py>>,
+    y: Precision<'py, PyReadonlyArray2<'py, f64>>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     groups: Option<PyReadonlyArray1<'py, u64>>,
 }
@@ -113,14 +129,18 @@ pub struct Rows<'py> {
 impl Rows<'_> {
     /// A view of the rows. With a sparse design, its X has no columns.
     pub fn data(&self) -> Result<Data<'_>> {
-        match &self.x {
-            Design::Dense(x) => self.with_design(matrix(x)?),
-            Design::Sparse(_) => self.with_design(matrix(&self.y)?.subcols(0, 0)),
+        let y = match &self.y {
+            Precision::Double(y) => matrix(y)?,
+            Precision::Single(y) => MatRef::from_column_major_slice(&[], y.shape()[0], 0),
+        };
+        let mut data = match &self.x {
+            Precision::Single(x) => Data::from_single(matrix(x)?, y)?,
+            Precision::Double(Design::Dense(x)) => Data::new(matrix(x)?, y)?,
+            Precision::Double(Design::Sparse(_)) => Data::new(y.subcols(0, 0), y)?,
+        };
+        if let Precision::Single(y) = &self.y {
+            data = data.with_single_responses(matrix(y)?)?;
         }
-    }
-
-    fn with_design<'a>(&'a self, x: MatRef<'a, f64>) -> Result<Data<'a>> {
-        let mut data = Data::new(x, matrix(&self.y)?)?;
         if let Some(weights) = &self.weights {
             data = data.with_weights(weights.as_slice()?)?;
         }

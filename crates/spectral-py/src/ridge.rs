@@ -2,7 +2,7 @@
 
 use numpy::{PyArray1, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
-use spectral_core::{Error, MatRef};
+use spectral_core::MatRef;
 use spectral_fit::Regression;
 use spectral_fit::ridge_path::{self, RidgeProblem, Solutions, SparseRows, solve_operator};
 use spectral_iter::Operator;
@@ -37,15 +37,16 @@ pub fn ridge_solve<'py>(
     let (py, worker) = (visit.py(), Worker::new(visit.py(), threads)?);
     let (stop, sparse, penalties) = (&*worker.stop, rows.x.sparse(), matrix(&penalties)?);
     let data = rows.data()?.with_stop(stop);
-    worker.run(|| ridge_path::check_memory(data.len(), data.features(), data.y().ncols()))?;
+    worker.run(|| ridge_path::check_memory(data.len(), data.features(), data.targets()))?;
     let solve: Box<Solve<'_>> = match sparse {
         Some(x) => Box::new(|some| solve_operator(x, &data, intercept, some, stop)),
         None => {
-            let problem = worker.run(|| RidgeProblem::new(&data, intercept))?;
+            let all: Vec<_> = penalties.row_iter().flat_map(|row| row.iter().copied()).collect();
+            let problem = worker.run(|| RidgeProblem::at(&data, intercept, &all))?;
             Box::new(move |some| problem.solve(some))
         }
     };
-    let step = batch(sparse.map_or(data.x().ncols(), |x| x.columns()) * penalties.ncols());
+    let step = batch(sparse.map_or(data.features(), |x| x.columns()) * penalties.ncols());
     for first in (0..penalties.nrows()).step_by(step) {
         let some = penalties.subrows(first, step.min(penalties.nrows() - first));
         visit.call1((fits(py, worker.run(|| solve(some))?)?,))?;
@@ -70,25 +71,36 @@ pub fn ridge_leave_one_out<'py>(
     let (py, worker) = (judge.py(), Worker::new(judge.py(), threads)?);
     let (stop, sparse) = (&*worker.stop, rows.x.sparse());
     let data = rows.data()?.with_stop(stop);
-    let (count, targets) = data.y().shape();
+    let (count, targets) = (data.total_rows(), data.targets());
     let features = sparse.map_or(data.features(), |x| x.columns());
     worker.run(|| ridge_path::check_memory(count, features, targets))?;
     let sparse = sparse.map(|x| worker.run(|| SparseRows::new(x, &data, stop))).transpose()?;
-    let problem = worker.run(|| match &sparse {
-        Some(rows) => RidgeProblem::new(rows, intercept),
-        None => RidgeProblem::new(&data, intercept),
-    })?;
-    if judge.getattr("needs_squares")?.is_truthy()? {
-        let squares = worker.run(|| problem.left_out_squares(&penalties))?;
-        judge.call_method1("see_squares", (transposed(py, &squares)?,))?;
-    }
-    if judge.getattr("needs_residuals")?.is_truthy()? {
-        for some in penalties.chunks(batch(count * targets)) {
+    let source: &dyn spectral_core::Rows = match &sparse {
+        Some(rows) => rows,
+        None => &data,
+    };
+    let needs_squares = judge.getattr("needs_squares")?.is_truthy()?;
+    let needs_residuals = judge.getattr("needs_residuals")?.is_truthy()?;
+    let judged = |problem: &RidgeProblem<'_>| -> Result<Vec<f64>> {
+        if needs_squares {
+            let squares = worker.run(|| problem.left_out_squares(&penalties))?;
+            judge.call_method1("see_squares", (transposed(py, &squares)?,))?;
+        }
+        for some in penalties.chunks(batch(count * targets)).filter(|_| needs_residuals) {
             let residuals = transposed(py, &worker.run(|| problem.left_out_residuals(some))?)?;
             judge.call_method1("see_residuals", (residuals,))?;
         }
+        Ok(judge.call_method0("choose")?.extract()?)
+    };
+    // Residuals are kept, or go to the caller's scorer, at every penalty.
+    let start = if needs_residuals { RidgeProblem::at } else { RidgeProblem::to_choose };
+    let mut problem = worker.run(|| start(source, intercept, &penalties))?;
+    let mut chosen = judged(&problem)?;
+    if !needs_residuals && !problem.holds_at(&chosen) {
+        drop(problem);
+        problem = worker.run(|| RidgeProblem::new(source, intercept))?;
+        chosen = judged(&problem)?;
     }
-    let chosen: Vec<f64> = judge.call_method0("choose")?.extract()?;
     let solutions = worker.run(|| {
         let solutions = problem.solve(MatRef::from_row_major_slice(&chosen, 1, chosen.len()))?;
         drop(problem);
@@ -145,6 +157,6 @@ pub fn total_squares<'py>(
     indices: numpy::PyReadonlyArray1<'py, usize>,
 ) -> Result<Vector<'py>> {
     let data = rows.data()?.select(indices.as_slice()?)?;
-    let squares = Worker::new(py, 1)?.run(|| Ok::<_, Error>(ridge_path::total_squares(&data)))?;
+    let squares = Worker::new(py, 1)?.run(|| ridge_path::total_squares(&data))?;
     Ok(PyArray1::from_vec(py, squares))
 }

@@ -22,6 +22,7 @@ Table: TypeAlias = Any
 # The native module finds values that aren't finite as it reads them, which saves a pass.
 CHECK_X = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": False}
 CHECK_Y = {"ensure_2d": False, "dtype": np.float64, "ensure_all_finite": False}
+CHECK_SINGLE_Y = CHECK_Y | {"dtype": [np.float64, np.float32]}
 
 
 class Rows(NamedTuple):
@@ -41,9 +42,11 @@ class NewRows(NamedTuple):
     threads: int
 
 
-def validate(estimator: Any, X: Table, y: Table, *, reset: bool = True) -> tuple[Table, Floats]:
+def validate(
+    estimator: Any, X: Table, y: Table, *, reset: bool = True, check_y: dict[str, Any] = CHECK_Y
+) -> tuple[Table, Floats]:
     """X and y as arrays of floats, by scikit-learn's conventions."""
-    X, y = validate_data(estimator, X, y, reset=reset, validate_separately=(CHECK_X, CHECK_Y))
+    X, y = validate_data(estimator, X, y, reset=reset, validate_separately=(CHECK_X, check_y))
     return X, y
 
 
@@ -64,15 +67,20 @@ def by_name(y: Table, wanted: list[Any] | None) -> Table:
     return y[wanted]
 
 
-def dense(values: Table) -> Floats:
-    """Aligned float64 in C or Fortran order, copied only if it is not that already."""
-    array = np.asarray(values, dtype=np.float64)
+def is_single(values: Table) -> bool:
+    """Whether it is an array of float32, which the native module widens a panel at a time."""
+    return isinstance(values, np.ndarray) and values.dtype == np.float32
+
+
+def dense(values: Table, *, keep_single: bool = False) -> Floats:
+    """Aligned floats in C or Fortran order, copied only if they are not that already."""
+    array = np.asarray(values, dtype=None if keep_single and is_single(values) else np.float64)
     return array if array.flags.forc and array.flags.aligned else array.copy(order="K")
 
 
-def columns(y: Floats) -> Floats:
+def columns(y: Floats, *, keep_single: bool = False) -> Floats:
     """Targets with one column each."""
-    return dense(y[:, None] if y.ndim == 1 else y)
+    return dense(y[:, None] if y.ndim == 1 else y, keep_single=keep_single)
 
 
 def design(X: Table, threads: int) -> "Floats | _native.Sparse":
@@ -101,15 +109,18 @@ def check_lengths(X: Table, y: Table) -> None:
         raise ValueError(f"Found input variables with inconsistent numbers of samples: {counts}")
 
 
-def rows(X: Table, y: Floats, weights: Floats | None, groups: Table, threads: int) -> Rows:
-    """Validated X, y and weights for the native module."""
+def rows(
+    X: Table, y: Floats, weights: Floats | None, groups: Table, threads: int, *, path: bool = False
+) -> Rows:
+    """Validated X, y and weights for the native module. Ridge's `path` reads a float32 y too."""
     check_lengths(X, y)
     if weights is not None and not weights.all():
         # Rows of weight zero are never read.
         assert_all_finite(X, input_name="X")
         assert_all_finite(y, input_name="y")
     codes = None if groups is None else _group_codes(groups, len(y))
-    return Rows(design(X, threads), columns(y), weights, codes)
+    x = dense(X, keep_single=True) if is_single(X) else design(X, threads)
+    return Rows(x, columns(y, keep_single=path and is_single(X)), weights, codes)
 
 
 def part(whole: Rows, own: slice) -> Rows:

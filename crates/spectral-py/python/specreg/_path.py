@@ -87,7 +87,8 @@ class HostPath(Path):
         small = len(splits) * self.rows.x.shape[1] <= self.shape[0]
         own = contiguous and small and (self.weights is None or self.weights.all())
         folds, alphas = len(splits) if own else splits, self.alphas.tolist()
-        return _native.ridge_fold_squares(self.rows, self.intercept, alphas, folds, self.threads)
+        rows = self.rows._replace(y=self.responses())
+        return _native.ridge_fold_squares(rows, self.intercept, alphas, folds, self.threads)
 
     def solve(
         self, weights: Floats | None, penalties: Floats, visit: Callable[[Floats, Floats], object]

@@ -111,7 +111,7 @@ class RidgeCV(RidgeSearch, linear_model.RidgeCV):
             checked_X, checked_y = self._check_on_device(X, reset=True), self._check_targets(y)
         else:
             y = to_host(y)
-            checked_X, checked_y = _arrays.validate(self, X, y)
+            checked_X, checked_y = _arrays.validate(self, X, y, check_y=_arrays.CHECK_SINGLE_Y)
         weights = _arrays.weights(sample_weight, checked_X.shape[0])
         if weights is not None:
             params["sample_weight"] = weights if np.isscalar(sample_weight) else sample_weight
@@ -125,8 +125,7 @@ class RidgeCV(RidgeSearch, linear_model.RidgeCV):
         if y is None:
             validate_data(self, y=y, skip_check_array=True)
         if not _device.holds(y):
-            kept = _arrays.CHECK_Y | {"dtype": [np.float64, np.float32]}
-            return check_array(y, input_name="y", **kept)
+            return check_array(y, input_name="y", **_arrays.CHECK_SINGLE_Y)
         if y.ndim not in (1, 2) or 0 in y.shape:
             raise ValueError(f"y has the shape {tuple(y.shape)}, but needs a column a target")
         return Device(y).put(y)

@@ -115,7 +115,7 @@ class RidgeSearch(BaseEstimator):
     def _on_host(self, search: _Search, path: Path, X: Table, Y: Table) -> Outcome:
         def run(X: Table) -> Outcome:
             count = threads(self.n_jobs)
-            rows = _arrays.rows(X, Y, path.weights, None, count)
+            rows = _arrays.rows(X, Y, path.weights, None, count, path=True)
             return search(HostPath(**vars(path), rows=rows, threads=count))
 
         try:
