@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 
 use crate::shell;
 
-const STACK: [&str; 10] = [
+const STACK: [&str; 11] = [
     "spectral-core",
     "spectral-signal",
     "spectral-iter",
     "spectral-risk",
+    "spectral-stack",
     "spectral-sim",
     "spectral-fit",
     "spectral-io",

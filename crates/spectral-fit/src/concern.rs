@@ -58,6 +58,10 @@ pub enum Concern {
     AutoWithManyTargets { most: usize },
     /// A fit inside `auto` had no two groups to tune on.
     AutoWithOneGroup,
+    /// Centres stand in for a kernel matrix that would be too large or slow.
+    CentersUsed { centers: usize, rows: usize },
+    /// On a sample, a kernel had this share of a straight line's squared error.
+    CurveWouldHelp { share: f64 },
     /// Neighbouring rows have similar residuals, yet were held out one at a time or at random.
     Autocorrelated,
 }
@@ -148,7 +152,7 @@ fn classes_have(labels: &[String]) -> String {
 impl Concern {
     /// Whether this only informs, and says nothing against the model.
     pub(crate) fn is_note(&self) -> bool {
-        false
+        matches!(self, Self::CentersUsed { .. } | Self::CurveWouldHelp { .. })
     }
 
     /// What is wrong, and what to do about it. `spell` writes the settings that it names.
@@ -242,6 +246,17 @@ impl Concern {
                  replicates, so the score may flatter; hold out stretches with {}, or keep replicates together with {}",
                 spell(Setting::Shuffle, Some("false")),
                 spell(Setting::Groups, None)
+            ),
+            Self::CentersUsed { centers, rows } => format!(
+                "the kernel matrix of {rows} rows would be too large or slow, so {centers} centres stand in for it; \
+                 {} sets their number",
+                spell(Setting::Centers, None)
+            ),
+            Self::CurveWouldHelp { share } => format!(
+                "a curve would predict better: on a sample of the rows it had {:.0}% less squared error than a \
+                 straight line; try {}",
+                (100.0 * (1.0 - share)).floor(),
+                spell(Setting::Kernel, Some("auto"))
             ),
             Self::AutoWithOneGroup => "some fits inside auto had one group only, and were tuned on its rows \
                  as if they were independent"

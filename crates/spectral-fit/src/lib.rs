@@ -49,14 +49,15 @@ pub use model::{
     Accuracy, Components, Diagnosis, Domain, LazyDomain, LocalIntervals, Outlier, RowSample,
 };
 pub use model::{
-    Band, Curve, Diagnostics, FeatureMaps, HeldOutRows, History, Intervals, Layout, Model,
-    Predictor, Score, TargetModel, Warning,
+    Band, Curve, Diagnostics, FeatureMaps, HeldOutRows, History, Intervals, KernelInfo, Layout,
+    Model, Predictor, ResponseCurve, Score, TargetModel, Warning,
 };
 pub use model::{Classes, HeldOutClasses, LabelKind, Levels};
 pub use plan::{ClassWeights, available_memory};
 pub use regression::{Classifier, Comparison, FoldErrors, Regression};
 pub use rule::Rule;
 pub use setting::{Setting, Vocabulary};
+pub use spectral_core::kernel::{Kernel, KernelKind, KernelSpec};
 pub use spectral_core::{
     self, Data, Error, Family, Filter, Mat, MatRef, Result, Rows, Search, Spec, faer,
 };

@@ -23,6 +23,8 @@ enum Profile {
     Exponential { a: f64, b: f64 },
     /// Σ weight × exp(−factor r²), over pairs of a weight and a factor.
     Gaussians(Vec<(f64, f64)>),
+    /// 1/(1 + r).
+    Rational,
 }
 
 impl Radial {
@@ -36,6 +38,11 @@ impl Radial {
     pub fn laplacian(gamma: f64) -> Result<Self> {
         let profile = Profile::Exponential { a: 0.0, b: 0.0 };
         Ok(Self { metric: Metric::CityBlock, profile, rate: positive("gamma", gamma)? })
+    }
+
+    /// 1/(1 + γd), on the city-block distance. It is a mix of Laplacians of all widths.
+    pub fn rational(gamma: f64) -> Result<Self> {
+        Ok(Self { profile: Profile::Rational, ..Self::laplacian(gamma)? })
     }
 
     /// The Matérn kernel of smoothness ν, in r = √(2ν) d/`length`. For ν = ½, 3/2 and 5/2 it is
@@ -70,6 +77,11 @@ impl Radial {
                     let r = (rate * distance).min(FARTHEST);
                     r.mul_add(r.mul_add(b, a), 1.0) * decay(r)
                 },
+            ),
+            Profile::Rational => replace(
+                distances,
+                #[inline(always)]
+                move |distance| rate.mul_add(distance, 1.0).recip(),
             ),
             Profile::Gaussians(ref terms) if terms.len() == 1 => replace(
                 distances,

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
-use spectral_core::{Data, Mat, Method, Result, Rows, Shape, Structure};
+use spectral_core::kernel::Centres;
+use spectral_core::{Data, Mat, Method, Result, Route, Rows, Shape, Structure};
 use spectral_signal::Preprocessing;
 
+use super::KernelStep;
+use super::mapped::{apply, visit_mapped};
 use crate::model::{Delays, FeatureMap, FeatureMaps, History, Layout};
 
 /// Where the rows are.
@@ -31,6 +34,7 @@ impl RowSource<'_> {
 pub(crate) enum Step {
     Preprocess(Preprocessing),
     Delays(Vec<usize>),
+    Kernel(KernelStep),
 }
 
 impl Step {
@@ -39,14 +43,23 @@ impl Step {
         match self {
             Self::Preprocess(steps) => steps.depends_on_rows(),
             Self::Delays(_) => false,
+            Self::Kernel(kernel) => kernel.in_folds,
         }
     }
 
     /// Learns the map from the features so far, and updates their description to that of its own.
-    fn learn(&self, rows: &dyn Rows, description: &mut Description) -> Result<FeatureMap> {
+    fn learn(&self, rows: &Features<'_>, description: &mut Description) -> Result<FeatureMap> {
         let layout = &mut description.layout;
         Ok(match self {
             Self::Preprocess(steps) => FeatureMap::Preprocess(steps.learn(rows, &layout.fixed)?),
+            Self::Kernel(kernel) => {
+                let preparation = (description.scale, rows.design.intercept);
+                let (map, centres) = kernel.learn(rows, layout, preparation)?;
+                layout.fixed = (0..map.fixed.len()).collect();
+                (description.scale, description.kernel, description.centres) =
+                    (false, true, centres);
+                FeatureMap::Kernel(map)
+            }
             Self::Delays(delays) => {
                 FeatureMap::Delays(Delays::new(delays, rows.shape().features, layout))
             }
@@ -62,6 +75,8 @@ pub(crate) struct Design {
     pub layout: Layout,
     pub intercept: bool,
     pub scale: bool,
+    /// The rows that the maps are learnt from, if not those of the fit.
+    pub learnt_from: Option<Arc<Mat<f64>>>,
 }
 
 impl Design {
@@ -75,6 +90,7 @@ impl Design {
         self.steps.iter().fold(shape.features, |columns, step| match step {
             Step::Preprocess(_) => columns,
             Step::Delays(delays) => columns * delays.len(),
+            Step::Kernel(kernel) => self.layout.fixed.len() + kernel.centers.unwrap_or(shape.rows),
         })
     }
 
@@ -90,8 +106,9 @@ pub(crate) struct Description {
     pub layout: Layout,
     /// Whether they are still to be standardised.
     pub scale: bool,
-    /// Whether those that aren't fixed are kernel values against the rows in use.
+    /// Whether those that aren't fixed are a kernel's values, at the rows in use or at centres.
     pub kernel: bool,
+    pub centres: Option<Arc<Centres>>,
 }
 
 #[derive(Clone)]
@@ -112,8 +129,26 @@ pub(crate) struct Features<'a> {
 
 impl<'a> Features<'a> {
     pub fn new(source: RowSource<'a>, design: &'a Design) -> Result<Self> {
-        let description =
-            Description { layout: design.layout.clone(), scale: design.scale, kernel: false };
+        let Some(rows) = &design.learnt_from else { return Self::learn(source, design) };
+        let rows = Data::new(Mat::as_ref(rows), rows.subcols(0, 0))?;
+        let mut learnt = Self::learn(RowSource::Memory(rows), design)?.learnt;
+        Arc::make_mut(&mut learnt).matrix = match &source {
+            RowSource::Memory(data) => {
+                data.check_finite()?;
+                Some(apply(&learnt.maps, data, &mut History::default())?)
+            }
+            _ => None,
+        };
+        Ok(Self { source, design, learnt })
+    }
+
+    fn learn(source: RowSource<'a>, design: &'a Design) -> Result<Self> {
+        let description = Description {
+            layout: design.layout.clone(),
+            scale: design.scale,
+            kernel: false,
+            centres: None,
+        };
         let learnt = Arc::new(Learnt { maps: FeatureMaps::default(), description, matrix: None });
         let mut own = Self { source, design, learnt };
         if let (RowSource::Memory(data), [_, ..]) = (&own.source, &design.steps[..]) {
@@ -155,8 +190,14 @@ impl<'a> Features<'a> {
     }
 
     pub fn structure(&self) -> Structure {
-        let Description { layout, kernel, .. } = self.description();
-        Structure::new().fixed(layout.fixed.clone()).kernel(*kernel)
+        let Description { layout, kernel, centres, .. } = self.description();
+        let structure = Structure::new().fixed(layout.fixed.clone()).kernel(*kernel);
+        centres.iter().cloned().fold(structure, Structure::centres)
+    }
+
+    /// The route to try first.
+    pub fn route(&self) -> Route {
+        self.description().centres.as_ref().map_or(Route::Gram, |centres| centres.route())
     }
 
     /// The rows in use with their features for X, if they are in memory.
@@ -181,22 +222,6 @@ impl<'a> Features<'a> {
     }
 }
 
-/// The features of every row of a block, in use or not.
-fn apply(maps: &FeatureMaps, block: &Data<'_>, history: &mut History) -> Result<Mat<f64>> {
-    let (rows, columns) = (block.y().nrows(), block.features());
-    let width = maps.features(columns).unwrap_or(columns);
-    let (mut features, step) =
-        (Mat::zeros(rows, width), ((1 << 21) / width.max(columns).max(1)).max(64));
-    for first in (0..rows).step_by(step) {
-        let some: Vec<_> = (first..rows.min(first + step)).collect();
-        let x = block.copy(&some, 0..columns)?;
-        let runs = block.groups().map(|groups| &groups[first..][..some.len()]);
-        let mapped = maps.apply(x.as_ref(), runs, history)?.unwrap_or(x);
-        features.as_mut().subrows_mut(first, some.len()).copy_from(mapped);
-    }
-    Ok(features)
-}
-
 impl Rows for Features<'_> {
     fn shape(&self) -> Shape {
         let mut shape = self.source.shape();
@@ -212,7 +237,7 @@ impl Rows for Features<'_> {
                 let mut history = History::default();
                 rows.scan(&mut |block| {
                     block.check_finite()?;
-                    visit(&block.with_x(apply(self.maps(), block, &mut history)?.as_ref()))
+                    visit_mapped(self.maps(), block, &mut history, visit)
                 })
             }
             RowSource::Gone(_) => Ok(()),

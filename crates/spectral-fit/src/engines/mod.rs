@@ -1,11 +1,15 @@
 //! From rows to features, bases, folds and solutions. Nothing here chooses a strength.
 
 mod basis;
+mod draw;
+mod dual;
 pub(crate) mod explicit;
 mod features;
 mod fold;
+mod kernel;
 mod krylov;
 mod latent;
+mod mapped;
 mod operator;
 mod residuals;
 mod sample;
@@ -15,8 +19,11 @@ mod shrinkage;
 mod summaries;
 
 pub(crate) use basis::Basis;
+pub(crate) use draw::Drawn;
+pub(crate) use dual::iterate_dual;
 pub(crate) use features::{Design, Features, RowSource, Step};
 pub(crate) use fold::Fold;
+pub(crate) use kernel::{KernelStep, LEARNT_ROWS};
 pub(crate) use krylov::{Krylov, Solver};
 pub(crate) use latent::Latent;
 pub(crate) use operator::{Blocks, Stoppable, weights_in_use, with_operator};

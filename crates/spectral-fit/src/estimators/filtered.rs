@@ -6,7 +6,7 @@ use spectral_risk::estimate::wiener;
 use super::{Fit, Measured, ScoredLearner, Wanted, caveats};
 use crate::concern::Concern;
 use crate::context::Context;
-use crate::engines::{Basis, Krylov, Shrinkage, Solver, with_operator};
+use crate::engines::{Basis, Krylov, Shrinkage, Solver, iterate_dual, with_operator};
 use crate::model::{Diagnostics, Model, Predictor};
 use crate::select::{Learner, Scoring, Selection, SpectralPath, select};
 
@@ -76,6 +76,10 @@ impl Filtered {
     ) -> Result<(Predictor, Vec<f64>)> {
         let (sample, whole, shrinkage) = (basis.sample, basis.whole()?, &self.shrinkage);
         let (coordinates, freedom) = shrinkage.coordinates(whole.responses(), strengths)?;
+        if self.explicit && whole.is_kernel() {
+            let largest = whole.spectrum().range().1;
+            return Ok((iterate_dual(sample, (shrinkage, strengths), largest, context)?, freedom));
+        }
         if self.explicit {
             let (data, largest) =
                 (sample.data().ok_or(Error::Empty("rows"))?, whole.spectrum().range().1);

@@ -6,12 +6,14 @@ mod caveats;
 mod filtered;
 mod matrix_free;
 mod order;
+mod stacked;
 
 pub(crate) use auto::Auto;
 pub(crate) use filtered::Filtered;
 pub(crate) use matrix_free::MatrixFree;
 pub(crate) use order::warn_of_order;
 use spectral_core::{Decomposition, Result};
+pub(crate) use stacked::Stacked;
 
 use crate::concern::{Concern, Unscored};
 use crate::context::Context;

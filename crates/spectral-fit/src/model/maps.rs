@@ -6,8 +6,9 @@
 use serde::{Deserialize, Serialize};
 use spectral_core::{Error, Mat, MatRef, Result};
 use spectral_signal::Preprocessor;
+use spectral_stack::Stack;
 
-use super::{Delays, History};
+use super::{Delays, History, KernelMap};
 
 /// Learnt from training rows, applied to any row, and stored in the model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,8 @@ pub(crate) enum FeatureMap {
     Delays(Delays),
     /// The features of several chains of maps, one chain after another.
     SideBySide(Vec<FeatureMaps>),
+    Kernel(KernelMap),
+    Stack(Stack),
 }
 
 impl FeatureMap {
@@ -23,6 +26,10 @@ impl FeatureMap {
     fn features(&self, columns: usize) -> Option<usize> {
         match self {
             Self::Preprocess(_) => Some(columns),
+            Self::Kernel(kernel) => kernel.features(columns),
+            Self::Stack(stack) => {
+                stack.takes(columns).then(|| stack.fixed().len() + stack.targets())
+            }
             Self::Delays(delays) => delays.takes(columns).then(|| delays.features()),
             Self::SideBySide(chains) => chains.iter().map(|chain| chain.features(columns)).sum(),
         }
@@ -37,6 +44,8 @@ impl FeatureMap {
     ) -> Result<Mat<f64>> {
         match self {
             Self::Preprocess(steps) => steps.apply(x),
+            Self::Kernel(kernel) => kernel.apply(x),
+            Self::Stack(stack) => stack.features(x),
             Self::Delays(delays) => Ok(delays.apply(x, runs, history)),
             Self::SideBySide(chains) => {
                 let width = self.features(x.ncols()).unwrap_or(0);
@@ -55,6 +64,11 @@ impl FeatureMap {
     fn names(&self, columns: Vec<String>) -> Vec<String> {
         match self {
             Self::Preprocess(_) => columns,
+            Self::Kernel(kernel) => kernel.names(&columns),
+            Self::Stack(stack) => {
+                let fixed = stack.fixed().iter().map(|&column| columns[column].clone());
+                fixed.chain((1..=stack.targets()).map(|target| format!("mix {target}"))).collect()
+            }
             Self::Delays(delays) => delays.names(&columns),
             Self::SideBySide(chains) => {
                 chains.iter().flat_map(|chain| chain.names(columns.clone())).collect()
@@ -104,6 +118,18 @@ impl FeatureMaps {
             FeatureMap::SideBySide(chains) => chains.iter().any(Self::has_delays),
             _ => matches!(map, FeatureMap::Delays(_)),
         })
+    }
+
+    pub(super) fn last(&self) -> Option<&FeatureMap> {
+        self.maps.last()
+    }
+
+    /// The name of each column that its kernel is given, from those of the columns of X.
+    pub fn kernel_column_names(&self, columns: Vec<String>) -> Vec<String> {
+        if self.features(columns.len()).is_none() {
+            return columns;
+        }
+        self.maps.iter().rev().skip(1).rev().fold(columns, |names, map| map.names(names))
     }
 
     /// The number of columns that it takes. An empty chain takes any.

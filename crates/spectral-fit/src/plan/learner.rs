@@ -4,7 +4,7 @@ use spectral_core::{Error, Estimator, Result, Spectrum};
 
 use super::{Access, Budget, Settings, Size};
 use crate::engines::{Shrinkage, Solver};
-use crate::estimators::{Auto, Filtered, MatrixFree, ScoredLearner};
+use crate::estimators::{Auto, Filtered, MatrixFree, ScoredLearner, Stacked};
 use crate::rule::Rule;
 use crate::select::Selection;
 
@@ -17,6 +17,9 @@ pub(super) fn build(
     rule: Rule,
     (budget, size): (&Budget, Size),
 ) -> Result<Box<dyn ScoredLearner>> {
+    if settings.stacks() {
+        return Ok(Box::new(Stacked { stacking: settings.stacking(), rule }));
+    }
     let shared = settings.shared || settings.classifies;
     let selection = Selection { rule, grid: grid(settings)?, one_se: settings.one_se, shared };
     Ok(match (settings.shrinkage()?, access) {

@@ -2,6 +2,7 @@
 //! any work starts.
 
 mod calibration;
+mod kernel;
 mod learner;
 mod memory;
 mod refusals;
@@ -62,6 +63,7 @@ pub(crate) fn plan(
 ) -> Result<Plan> {
     refusals::of_data(settings, shape)?;
     refusals::of_settings(settings)?;
+    let settings = &*kernel::resolve(settings, input, shape, context)?;
     // The first route that works is taken, and the first refusal is the one to explain.
     let mut refusal = None;
     for access in route::candidates(settings, input, shape)? {
@@ -170,6 +172,7 @@ pub(crate) fn candidate(
     shape: Shape,
 ) -> Result<Box<dyn ScoredLearner>> {
     refusals::of_settings(settings)?;
+    let settings = &*kernel::as_planned(settings, &outer.design);
     // A fold of a stream has the summaries of its training rows, and not the rows.
     let access = if outer.access == Access::Memory { Access::Memory } else { Access::Summaries };
     let budget = Budget::new(settings, Input::Array, access, shape);

@@ -2,7 +2,7 @@
 
 use spectral_core::{Error, Result, Shape};
 
-use super::{Access, Input, Plan, Settings, learner, route};
+use super::{Access, Input, Plan, Settings, kernel, learner, route};
 use crate::concern::Concern;
 use crate::context::Context;
 use crate::engines::explicit::not_an_iteration;
@@ -13,7 +13,7 @@ use crate::setting::Setting;
 /// The most rows that leave-one-out refits without a decomposition.
 const MOST_REFITS: usize = 1000;
 
-const IN_PIECES: &str = "rows that arrive in pieces, as with partial_fit or Dask";
+pub(super) const IN_PIECES: &str = "rows that arrive in pieces, as with partial_fit or Dask";
 
 impl Settings {
     /// The refusal of two settings together.
@@ -34,6 +34,7 @@ fn setting_of(step: &Step) -> Setting {
     match step {
         Step::Preprocess(_) => Setting::Preprocess,
         Step::Delays(_) => Setting::Delays,
+        Step::Kernel(_) => Setting::Kernel,
     }
 }
 
@@ -61,6 +62,7 @@ pub(super) fn of_columns(settings: &Settings, features: usize) -> Result<()> {
 /// What is wrong whatever the data.
 pub(super) fn of_settings(settings: &Settings) -> Result<()> {
     let (shrinkage, name) = (settings.shrinkage()?, settings.filter_name());
+    kernel::check(settings)?;
     learner::grid(settings)?;
     super::calibration::check_components(settings)?;
     if shrinkage.as_ref().is_some_and(|filter| filter.is_tuned())
@@ -98,6 +100,7 @@ pub(super) fn of_settings(settings: &Settings) -> Result<()> {
 
 /// What can't be done to rows that are seen once, and in no order.
 pub(super) fn of_pieces(settings: &Settings) -> Result<()> {
+    kernel::check(settings).and(kernel::check_pieces(settings))?;
     for step in settings.design().steps {
         if matches!(step, Step::Delays(_)) {
             return Err(settings.conflict_with(

@@ -39,6 +39,9 @@ pub(crate) enum Access {
 
 pub(super) fn candidates(settings: &Settings, input: Input, shape: Shape) -> Result<Vec<Access>> {
     use Access::{Memory, Products, Stream};
+    if settings.kernel.is_some() {
+        return Ok(super::kernel::routes(settings, input, shape));
+    }
     let estimator =
         settings.shrinkage()?.map_or(Estimator::Auto, |shrinkage| shrinkage.estimator());
     let plain = settings.design().is_plain();
@@ -72,6 +75,9 @@ pub(super) fn candidates(settings: &Settings, input: Input, shape: Shape) -> Res
 
 /// Whether leave-one-out takes one pass, and no refits.
 pub(super) fn has_shortcut(settings: &Settings, shape: Shape) -> Result<bool> {
+    if settings.stacks() {
+        return Ok(true);
+    }
     Ok(settings.shrinkage()?.is_some_and(|shrinkage| shrinkage.properties().is_ridge)
         && !shape.grouped)
 }
@@ -81,7 +87,7 @@ pub(super) fn rule(settings: &Settings, access: Access, shape: Shape) -> Result<
     let folds_given = settings.folds.is_some() || settings.splits.is_some();
     Ok(match (settings.rule, access) {
         (Some(rule), _) => rule,
-        _ if folds_given => Rule::Cv,
+        _ if folds_given || settings.relearns_kernel() => Rule::Cv,
         (_, Access::Products) => Rule::Holdout,
         (_, Access::Memory | Access::Stream)
             if settings.shuffles() && has_shortcut(settings, shape)? =>

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use spectral_core::{Error, Family, Filter, Result, Search, Spec};
+use spectral_core::{Error, Family, Filter, Mat, Result, Search, Spec};
 use spectral_signal::Preprocessing;
 
 use crate::context::{Context, ProgressReport};
 use crate::engines::{Design, HeldOutReport, Shrinkage, Step};
 use crate::folds::{Dealing, Split};
-use crate::model::Layout;
+use crate::model::{Function, Layout};
 use crate::rule::Rule;
 use crate::setting::Vocabulary;
 
@@ -40,6 +40,16 @@ pub enum ClassWeights {
     Given(Vec<(String, f64)>),
 }
 
+/// How the kernel `auto` is fitted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum AutoKernel {
+    Stack,
+    /// One learnt kernel on centres. If it has seen much of the response, each fold learns its own.
+    Learnt {
+        in_folds: bool,
+    },
+}
+
 /// The fields behind [`Regression`](crate::Regression), whose methods describe them.
 #[derive(Clone)]
 pub(crate) struct Settings {
@@ -61,6 +71,12 @@ pub(crate) struct Settings {
     pub preprocess: Option<Preprocessing>,
     pub delays: Option<Vec<usize>>,
     pub layout: Layout,
+    pub kernel: Option<Function>,
+    pub centers: Option<usize>,
+    pub center_rows: Option<Arc<Mat<f64>>>,
+    /// What the plan has made of the kernel `auto`.
+    pub auto_kernel: Option<AutoKernel>,
+    pub hint: bool,
 
     /// Whether the responses are the indicators of classes.
     pub classifies: bool,
@@ -100,6 +116,11 @@ impl Settings {
             preprocess: None,
             delays: None,
             layout: Layout::default(),
+            kernel: None,
+            centers: None,
+            center_rows: None,
+            auto_kernel: None,
+            hint: true,
 
             classifies: false,
             class_weights: None,
@@ -143,10 +164,19 @@ impl Settings {
 
     /// The feature maps in the order in which they are applied, and how their result is prepared.
     pub fn design(&self) -> Design {
-        let steps =
-            [self.preprocess.clone().map(Step::Preprocess), self.delays.clone().map(Step::Delays)];
+        let steps = [
+            self.preprocess.clone().map(Step::Preprocess),
+            self.delays.clone().map(Step::Delays),
+            self.kernel_step().map(Step::Kernel),
+        ];
         let (layout, intercept, scale) = (self.layout.clone(), self.intercept, self.scale);
-        Design { steps: steps.into_iter().flatten().collect(), layout, intercept, scale }
+        Design {
+            steps: steps.into_iter().flatten().collect(),
+            layout,
+            intercept,
+            scale,
+            learnt_from: self.center_rows.clone(),
+        }
     }
 
     /// How rows are dealt for a rule, to the `usual` number of folds unless one was given.

@@ -20,6 +20,11 @@ pub(crate) fn with_sample<T>(
     context: &Context<'_>,
     work: impl Fn(Sample<'_>) -> Result<T>,
 ) -> Result<T> {
+    // Rows in memory are streamed if their features are too many to hold.
+    let source = match &source {
+        RowSource::Memory(data) if plan.access == Access::Stream => RowSource::Stream(data),
+        source => source.clone(),
+    };
     let features = Features::new(source, &plan.design)?;
     let by = |route| {
         context.report("decomposing", 0, 0)?;
@@ -31,8 +36,8 @@ pub(crate) fn with_sample<T>(
             context,
         )?)
     };
-    match by(Route::Gram) {
-        Err(Error::IllConditioned) => by(Route::Qr),
+    match by(features.route()) {
+        Err(Error::IllConditioned) if features.route() == Route::Gram => by(Route::Qr),
         result => result,
     }
 }
@@ -54,7 +59,7 @@ impl Regression {
             }
             _ => self.by_decomposition(&plan, source, &context),
         }?;
-        Ok(model.with_sample(sampling.finish()?))
+        self.with_hint(model.with_sample(sampling.finish()?), rows)
     }
 
     /// Fits on any linear operator, which is never formed. `responses` carries y and any weights
@@ -165,6 +170,10 @@ impl Regression {
         }
         let mut maps = sample.features.maps().clone();
         maps.extend(later);
+        let mut layout = sample.features.description().layout.clone();
+        if maps.kernel().is_some() {
+            layout.fixed = (0..layout.fixed.len()).collect();
+        }
         let (notes, warnings) =
             self.worded(context).partition(|one| one.concern.as_ref().is_some_and(|c| c.is_note()));
         Ok(Model {
@@ -180,7 +189,7 @@ impl Regression {
             domain: LazyDomain::default(),
             sampled_rows: Vec::new(),
             maps,
-            layout: sample.features.description().layout.clone(),
+            layout,
         })
     }
 

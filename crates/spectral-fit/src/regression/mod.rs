@@ -6,6 +6,8 @@ mod classify;
 mod compare;
 mod design;
 mod fit;
+mod hint;
+mod kernel;
 mod pieces;
 
 use std::sync::Arc;

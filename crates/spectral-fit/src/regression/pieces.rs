@@ -17,17 +17,23 @@ impl Regression {
     pub fn summarise(&self, piece: &Data<'_>, first_row: usize) -> Result<FoldSummaries> {
         let (count, design) = (summary_folds(&self.0, piece.shape())?, self.0.design());
         let piece = piece.clone().starting_at(first_row).with_stop(&self.0.stop);
-        let features = Features::new(RowSource::Memory(piece.clone()), &design)?;
-        let (rows, method) = (features.of(&piece), features.method().route(Route::Qr));
-        let mut parts = vec![method.empty_summary(rows.features(), rows.y().ncols()); count];
-        absorb(&mut parts, &rows, &Folds::unbounded(count, self.0.seed).labels(&rows, first_row))?;
-        Ok(FoldSummaries { parts, grouped: rows.groups().is_some(), intercept: self.0.intercept })
+        let features = Features::new(RowSource::Stream(&piece), &design)?;
+        let (shape, method) = (features.shape(), features.method().route(Route::Qr));
+        let mut parts = vec![method.empty_summary(shape.features, shape.targets); count];
+        let (folds, mut first) = (Folds::unbounded(count, self.0.seed), first_row);
+        features.scan(&mut |block| {
+            absorb(&mut parts, block, &folds.labels(block, first))?;
+            first += block.len();
+            Ok(())
+        })?;
+        Ok(FoldSummaries { parts, grouped: shape.grouped, intercept: self.0.intercept })
     }
 
     /// Fits from summaries alone, so with no leave-one-out and no intervals. They must have been
-    /// made with the same intercept, preprocessing and fixed columns.
+    /// made with the same intercept, preprocessing, fixed columns, kernel and centres.
     pub fn fit_summaries(&self, summaries: &FoldSummaries) -> Result<Model> {
-        let (context, shape) = (self.0.context(), summaries.shape());
+        let (context, mut shape) = (self.0.context(), summaries.shape());
+        shape.features = self.0.center_rows.as_ref().map_or(shape.features, |rows| rows.ncols());
         let plan = plan(&self.0, Input::Summaries, shape, &|| Err(Error::Empty("rows")), &context)?;
         if summaries.intercept != self.0.intercept {
             return Err(Error::Unsuitable(
@@ -35,6 +41,8 @@ impl Regression {
             ));
         }
         let features = Features::new(RowSource::Gone(shape), &plan.design)?;
+        let found = summaries.shape().features;
+        Error::check_length("features in the summaries", found, "here", features.shape().features)?;
         self.fit_sample(&plan, &Sample::of_summaries(features, summaries, plan.dealing), &context)
     }
 }

@@ -6,6 +6,7 @@ mod classes;
 mod components;
 mod domain;
 mod honesty;
+mod kernels;
 mod literal;
 mod matrix_free;
 mod refusals;

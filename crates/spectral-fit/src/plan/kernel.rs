@@ -1,0 +1,223 @@
+//! Whether a kernel fit takes the whole matrix or centres, and what a kernel can't be combined with.
+
+use std::borrow::Cow;
+
+use spectral_core::kernel::KernelKind;
+use spectral_core::{Error, Result, Shape};
+use spectral_stack::Stacking;
+
+use super::refusals::IN_PIECES;
+use super::settings::AutoKernel;
+use super::{Access, Budget, Input, Settings, Size};
+use crate::concern::Concern;
+use crate::context::Context;
+use crate::engines::{Design, KernelStep, LEARNT_ROWS, Step};
+use crate::folds::Dealing;
+use crate::model::Function;
+use crate::rule::Rule;
+use crate::setting::Setting;
+
+/// The most rows whose whole kernel matrix is decomposed unasked. That takes about ten seconds.
+const MOST_ROWS: usize = 5000;
+
+/// The same for `auto`, which factors a dozen such matrices, and needs no eigenvectors.
+const MOST_STACKED_ROWS: usize = 8000;
+
+/// The centres that stand in for it, or fewer if memory is short, but not fewer than the least.
+const CENTERS: usize = 1000;
+const AUTO_CENTERS: usize = 2000;
+const FEWEST_CENTERS: usize = 100;
+
+/// So many kernel values at centres are held. More are made afresh in each pass.
+const HELD_VALUES: usize = 1 << 22;
+
+impl Settings {
+    pub fn kernel_is(&self, kind: KernelKind) -> bool {
+        self.kernel.as_ref().and_then(Function::kind) == Some(kind)
+    }
+
+    /// The kernel's feature map. Rows that are given for centres settle their number.
+    pub(super) fn kernel_step(&self) -> Option<KernelStep> {
+        let given = self.center_rows.as_ref().map(|rows| rows.nrows());
+        let centers = given.map(|rows| self.centers.unwrap_or(CENTERS).min(rows)).or(self.centers);
+        let in_folds = centers.is_none() || self.relearns_kernel();
+        let function = self.kernel.clone().filter(|_| !self.stacks())?;
+        Some(KernelStep { function, centers, in_folds, seed: self.seed })
+    }
+
+    pub(super) fn stacks(&self) -> bool {
+        self.auto_kernel == Some(AutoKernel::Stack)
+    }
+
+    pub(super) fn relearns_kernel(&self) -> bool {
+        self.auto_kernel == Some(AutoKernel::Learnt { in_folds: true })
+    }
+
+    /// The settings of a stack, but for its fixed columns.
+    pub fn stacking(&self) -> Stacking {
+        let stacking = Stacking::new().intercept(self.intercept).scale(self.scale);
+        stacking.shuffle(self.shuffles()).seed(self.seed)
+    }
+
+    /// The refusal of this kernel, by name, with something else.
+    fn kernel_conflict(&self, other: &str, why: &str) -> Error {
+        let name = self.kernel.as_ref().map(Function::name);
+        let kernel = (self.vocabulary)(Setting::Kernel, name.as_deref());
+        Error::Unsuitable(format!("{kernel} can't be combined with {other}: {why}"))
+    }
+}
+
+/// What is wrong whatever the data.
+pub(super) fn check(settings: &Settings) -> Result<()> {
+    let spell = |setting| (settings.vocabulary)(setting, None);
+    let has_centers = settings.centers.is_some() || settings.center_rows.is_some();
+    if has_centers && settings.kernel.is_none() {
+        let (centers, kernel) = (spell(Setting::Centers), spell(Setting::Kernel));
+        return Err(Error::Unsuitable(format!("{centers} needs {kernel}")));
+    }
+    if settings.centers == Some(0) {
+        return Err(Error::setting("the number of centres", 0, "at least 1"));
+    }
+    if settings.kernel.is_some() && settings.explicit && !settings.layout.fixed.is_empty() {
+        let both = format!("{} and {}", spell(Setting::Explicit), spell(Setting::Fixed));
+        return Err(settings.kernel_conflict(&both, "the iteration would shrink them too"));
+    }
+    if settings.kernel_is(KernelKind::Precomputed) {
+        let others = [
+            (has_centers, Setting::Centers),
+            (settings.preprocess.is_some(), Setting::Preprocess),
+            (settings.delays.is_some(), Setting::Delays),
+        ];
+        if let Some((_, other)) = others.into_iter().find(|other| other.0) {
+            let why = "it needs the rows, and only their kernel matrix is at hand";
+            return Err(settings.kernel_conflict(&spell(other), why));
+        }
+    }
+    if settings.kernel_is(KernelKind::Auto) { check_auto(settings) } else { Ok(()) }
+}
+
+fn check_auto(settings: &Settings) -> Result<()> {
+    let spell = |setting, value: &str| (settings.vocabulary)(setting, Some(value));
+    let is_ridge =
+        settings.shrinkage()?.is_none_or(|own| own.properties().is_ridge && own.is_tuned());
+    let other = match settings.rule {
+        _ if !is_ridge => spell(Setting::Filter, &settings.filter_name()),
+        _ if settings.grid.is_some() => (settings.vocabulary)(Setting::Grid, None),
+        _ if settings.one_se => "the one-standard-error rule".into(),
+        _ if settings.shared => "a shared strength".into(),
+        Some(rule) if !rule.holds_rows_out() && rule != Rule::None => {
+            spell(Setting::Select, rule.name())
+        }
+        _ => return Ok(()),
+    };
+    let why = "it mixes ridges, and chooses each one's penalty on held-out rows; name a kernel, such as rbf";
+    Err(settings.kernel_conflict(&other, why))
+}
+
+/// What a kernel needs of rows that are seen once.
+pub(super) fn check_pieces(settings: &Settings) -> Result<()> {
+    let why = match settings.kernel.as_ref().map(Function::kind) {
+        None => return Ok(()),
+        Some(Some(KernelKind::Precomputed)) => "the whole matrix must be in memory",
+        Some(Some(KernelKind::Auto)) => {
+            "it learns from all the rows at once; name a kernel, such as rbf"
+        }
+        Some(_) if settings.center_rows.is_none() => "all pieces need the same rows for centres",
+        Some(_) => return Ok(()),
+    };
+    Err(settings.kernel_conflict(IN_PIECES, why))
+}
+
+/// The same settings with the number of centres that the fit will have, if it has any.
+pub(super) fn resolve<'s>(
+    settings: &'s Settings,
+    input: Input,
+    shape: Shape,
+    context: &Context<'_>,
+) -> Result<Cow<'s, Settings>> {
+    if settings.kernel.is_none() {
+        return Ok(Cow::Borrowed(settings));
+    }
+    let shrunk = settings.layout.shrunk(shape.features).len();
+    if shrunk == 0 {
+        let fixed = (settings.vocabulary)(Setting::Fixed, None);
+        return Err(settings.kernel_conflict(&fixed, "no column is left for the kernel"));
+    }
+    if input == Input::Operator {
+        return Err(settings.kernel_conflict("a linear operator", "it needs the rows"));
+    }
+    if settings.kernel_is(KernelKind::Precomputed) {
+        return check_matrix(settings, input, shape.rows, shrunk).map(|()| Cow::Borrowed(settings));
+    }
+    let is_auto = settings.kernel_is(KernelKind::Auto);
+    let in_folds = input != Input::Stream && shape.rows < 4 * LEARNT_ROWS;
+    let auto_kernel = is_auto.then_some(AutoKernel::Learnt { in_folds });
+    let with =
+        |centers: usize| Settings { centers: Some(centers), auto_kernel, ..settings.clone() };
+    if let Some(centers) = settings.kernel_step().and_then(|step| step.centers) {
+        let rows = settings.center_rows.as_ref().map_or(shape.rows, |rows| rows.nrows());
+        return Ok(Cow::Owned(with(centers.min(rows))));
+    }
+    let shortcut = super::route::has_shortcut(settings, shape)? && settings.folds.is_none();
+    let folds = if shortcut { 1 } else { settings.folds.unwrap_or(Dealing::FOLDS) };
+    let (budget, design) = (Budget::new(settings, input, Access::Memory, shape), settings.design());
+    if is_auto && input != Input::Stream && shape.rows <= MOST_STACKED_ROWS {
+        let stacked = Settings { auto_kernel: Some(AutoKernel::Stack), ..settings.clone() };
+        let columns = stacked.design().features(shape);
+        if budget.check(Stacking::numbers(shape.rows, columns), "", "").is_ok() {
+            return Ok(Cow::Owned(stacked));
+        }
+    }
+    if !is_auto
+        && input != Input::Stream
+        && shape.rows <= MOST_ROWS
+        && budget.check_dense(Size::new(shape, &design), &design, folds).is_ok()
+    {
+        return Ok(Cow::Borrowed(settings));
+    }
+    let budget = Budget::new(settings, input, Access::Stream, shape);
+    let mut centers = if is_auto { AUTO_CENTERS } else { CENTERS };
+    let size = |centers| Size::new(shape, &with(centers).design());
+    while centers > FEWEST_CENTERS && budget.check_stream(size(centers), folds).is_err() {
+        centers -= FEWEST_CENTERS;
+    }
+    let centers = centers.min(shape.rows);
+    context.warn(Concern::CentersUsed { centers, rows: shape.rows });
+    Ok(Cow::Owned(with(centers)))
+}
+
+/// The settings of a candidate, inside the folds of a plan with this `design`.
+pub(super) fn as_planned<'s>(settings: &'s Settings, design: &Design) -> Cow<'s, Settings> {
+    let has_step = design.steps.iter().any(|step| matches!(step, Step::Kernel(_)));
+    if settings.kernel.is_none() || has_step {
+        return Cow::Borrowed(settings);
+    }
+    Cow::Owned(Settings { auto_kernel: Some(AutoKernel::Stack), ..settings.clone() })
+}
+
+fn check_matrix(settings: &Settings, input: Input, rows: usize, columns: usize) -> Result<()> {
+    if columns != rows {
+        return Err(Error::Unsuitable(format!(
+            "a precomputed kernel matrix must be square, with a column for each training row, \
+             but this has {rows} rows and {columns} columns"
+        )));
+    }
+    if input == Input::Stream {
+        let why = "the whole matrix must be in memory; allow more memory";
+        return Err(settings.kernel_conflict("streamed data", why));
+    }
+    Ok(())
+}
+
+/// The routes of a kernel fit, from the best.
+pub(super) fn routes(settings: &Settings, input: Input, shape: Shape) -> Vec<Access> {
+    match (input, settings.centers) {
+        (Input::Stream, _) => vec![Access::Stream],
+        (Input::Summaries, _) => vec![Access::Summaries],
+        (_, None) => vec![Access::Memory],
+        (_, Some(centers)) if shape.rows.saturating_mul(centers) <= HELD_VALUES => {
+            vec![Access::Memory, Access::Stream]
+        }
+        (_, Some(_)) => vec![Access::Stream, Access::Memory],
+    }
+}

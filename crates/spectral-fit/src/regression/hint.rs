@@ -1,0 +1,67 @@
+//! Telling the user of a default linear fit that a curve would predict better.
+
+use spectral_core::{Error, Result, Rows};
+
+use super::Regression;
+use crate::concern::Concern;
+use crate::engines::Drawn;
+use crate::model::{History, Model};
+use crate::plan::Settings;
+use crate::rule::Rule;
+
+/// The check takes a sample of so many rows.
+const ROWS: usize = 500;
+
+/// It is left out if the sample has more values than this. Distances between such long rows are
+/// all alike, so the kernel would be nearly linear.
+const MOST_VALUES: usize = 1 << 20;
+
+impl Regression {
+    /// With `false`, a fit of `auto` doesn't check whether a curve would predict better. The check
+    /// fits one kernel to at most 500 rows, and its finding is a [note](Model::notes).
+    pub fn hint(self, hint: bool) -> Self {
+        Self(Settings { hint, ..self.0 })
+    }
+
+    pub(super) fn with_hint(&self, mut model: Model, rows: &dyn Rows) -> Result<Model> {
+        let (settings, shape) = (&self.0, rows.shape());
+        let count = shape.rows.min(ROWS);
+        let values = count * (shape.features + shape.targets);
+        let bytes = 64 * (count * count + values) as u64;
+        if !settings.hint
+            || settings.shrinkage()?.is_some()
+            || settings.kernel.is_some()
+            || settings.delays.is_some()
+            || settings.rule == Some(Rule::None)
+            || values > MOST_VALUES
+            || settings.max_memory.is_some_and(|allowed| allowed < bytes)
+        {
+            return Ok(model);
+        }
+        let context = settings.context();
+        context.report("looking for curvature", 0, 0)?;
+        // The fit stands whether or not the check can be made, as it can't with every column fixed.
+        let shares = self.curvature(&model, rows).unwrap_or_default();
+        if let Some(share) = shares.into_iter().flatten().reduce(f64::min) {
+            context.warn(Concern::CurveWouldHelp { share });
+            model.notes.extend(self.worded(&context));
+        }
+        Ok(model)
+    }
+
+    fn curvature(&self, model: &Model, rows: &dyn Rows) -> Result<Vec<Option<f64>>> {
+        // Reading all of a stream again would add much to the fit's time, so its first block serves.
+        let mut drawn = Err(Error::Empty("rows"));
+        let _ended = rows.scan(&mut |block| {
+            drawn = Drawn::new(block, ROWS, self.0.seed);
+            Err(Error::Interrupted)
+        });
+        let drawn = drawn?;
+        let mapped = model.maps.apply(drawn.x.as_ref(), None, &mut History::default())?;
+        let y = drawn.y.subcols(0, drawn.y.ncols().min(Model::DIAGNOSED_TARGETS));
+        let data = drawn.data()?.with_x(mapped.as_ref().unwrap_or(&drawn.x).as_ref());
+        let stacking =
+            self.0.stacking().intercept(true).shuffle(true).fixed(model.layout.fixed.clone());
+        stacking.curvature(&data.with_responses(y)?)
+    }
+}

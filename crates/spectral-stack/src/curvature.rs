@@ -1,0 +1,52 @@
+//! Whether a curve would predict better than a straight line.
+
+use spectral_core::kernel::Kernel;
+use spectral_core::{Data, Result};
+
+use crate::penalty;
+use crate::shape::{Shape, scaled};
+use crate::stacking::Stacking;
+use crate::view::Viewed;
+
+/// Fewer rows can't show a difference.
+const FEWEST_ROWS: usize = 30;
+/// The curve's squared error must be at most this share of the line's.
+const SHARE: f64 = 0.9;
+
+impl Stacking {
+    /// For each target, the held-out squared error of one Matérn kernel ridge over that of a linear
+    /// ridge, if it is lower by a tenth and by two paired standard errors.
+    ///
+    /// Time grows as the cube of the rows, so give it a sample of a few hundred.
+    pub fn curvature(&self, data: &Data<'_>) -> Result<Vec<Option<f64>>> {
+        let (arranged, targets) = (self.arrange(data)?, 0..data.y().ncols());
+        if data.len() < FEWEST_ROWS {
+            return Ok(targets.map(|_| None).collect());
+        }
+        let x = Viewed::raw(arranged.x.as_ref()).standardised(&arranged.base, true)?.x;
+        let matrix = |shape: Shape| {
+            let scales = vec![shape.scale(x.as_ref(), 1.0); x.ncols()];
+            Kernel::within(&*shape.kernel(), scaled(x.as_ref(), &scales).as_ref())
+        };
+        let (linear, curved) = rayon::join(|| matrix(Shape::Linear), || matrix(Shape::Matern5));
+        let of_target = |target| {
+            let (training, _) = self.response(data, &arranged, target);
+            let tune = |matrix| penalty::tune(matrix, &training);
+            let (line, curve) = rayon::join(|| tune(&linear), || tune(&curved));
+            let (line, curve) = line.zip(curve)?;
+            let gain = |i: usize| {
+                training.roots[i].powi(2) * (line.residuals[i].powi(2) - curve.residuals[i].powi(2))
+            };
+            let gains: Vec<f64> =
+                training.group_ranges().map(|rows| rows.map(gain).sum()).collect();
+            let (total, count) = (line.error - curve.error, gains.len() as f64);
+            let squares: f64 = gains.iter().map(|gain| (gain - total / count).powi(2)).sum();
+            let is_clear = total > 2.0 * (squares * count / (count - 1.0)).sqrt();
+            // Where a line is exact, both errors are rounding.
+            let is_inexact = line.error > 1e-8 * training.len() as f64;
+            (is_clear && is_inexact && curve.error < SHARE * line.error)
+                .then(|| curve.error / line.error)
+        };
+        Ok(targets.map(of_target).collect())
+    }
+}

@@ -1,0 +1,67 @@
+//! The response of the training rows, with their weights, groups and fixed columns.
+
+use std::ops::Range;
+
+use spectral_core::{Mat, MatRef};
+
+/// All that a kernel ridge needs besides its kernel matrix. The rows of a group are adjacent.
+#[derive(Clone)]
+pub(crate) struct Training {
+    pub y: Vec<f64>,
+    /// The root of each row's weight. The weights have a mean of about 1.
+    pub roots: Vec<f64>,
+    /// Each row's group, counted from 0 in the order of the rows.
+    pub groups: Vec<usize>,
+    /// The columns that are not shrunk, the intercept's among them.
+    pub fixed: Mat<f64>,
+}
+
+impl Training {
+    pub fn len(&self) -> usize {
+        self.y.len()
+    }
+
+    /// The given rows, which must be in increasing order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            y: rows.iter().map(|&i| self.y[i]).collect(),
+            roots: rows.iter().map(|&i| self.roots[i]).collect(),
+            groups: rows.iter().map(|&i| self.groups[i]).collect(),
+            fixed: select_rows(self.fixed.as_ref(), rows),
+        }
+    }
+
+    /// The rows of each group.
+    pub fn group_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.groups.chunk_by(|a, b| a == b).scan(0, |end, group| {
+            *end += group.len();
+            Some(*end - group.len()..*end)
+        })
+    }
+
+    /// The rows in one of so many folds, and the rest. No group is divided.
+    pub fn fold(&self, fold: usize, folds: usize) -> (Vec<usize>, Vec<usize>) {
+        (0..self.len()).partition(|&i| self.groups[i] % folds == fold)
+    }
+
+    /// Σ w e² over all rows.
+    pub fn sum_of_squares(&self, residuals: &[f64]) -> f64 {
+        residuals.iter().zip(&self.roots).map(|(e, root)| (e * root).powi(2)).sum()
+    }
+
+    /// The weighted mean of a value for each row.
+    pub fn mean(&self, values: impl Iterator<Item = f64>) -> f64 {
+        let weights = || self.roots.iter().map(|root| root * root);
+        weights().zip(values).map(|(w, value)| w * value).sum::<f64>() / weights().sum::<f64>()
+    }
+}
+
+/// At most `most` of `count` places, evenly spaced.
+pub(crate) fn spaced(count: usize, most: usize) -> Vec<usize> {
+    let size = count.min(most);
+    (0..size).map(|i| i * count / size).collect()
+}
+
+pub(crate) fn select_rows(x: MatRef<'_, f64>, rows: &[usize]) -> Mat<f64> {
+    Mat::from_fn(rows.len(), x.ncols(), |i, j| x[(rows[i], j)])
+}
