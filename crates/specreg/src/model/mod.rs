@@ -5,6 +5,7 @@ mod classes;
 mod domain;
 mod fitting;
 mod json;
+mod kernel;
 mod parts;
 mod report;
 mod storage;
