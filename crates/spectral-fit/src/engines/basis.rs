@@ -1,11 +1,15 @@
 //! A sample's decomposition and those of its folds, made on first use and then shared.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use spectral_core::{Decomposition, Error, Result, Structure, Summary};
+use spectral_core::{Decomposition, Error, Need, Result, Rows, Structure, Summary};
 
 use super::{Fold, Sample};
 use crate::context::Context;
+
+/// A decomposition of fewer operations takes milliseconds on any route.
+const WORTH_TOLERATING: f64 = 2e7;
 
 /// What columns are multiplied by, once they are centred and scaled.
 #[derive(Clone, Default)]
@@ -23,6 +27,14 @@ pub(crate) struct Basis<'s> {
     alone: bool,
     /// The merged summaries of the folds, which reweighted bases use again.
     total: Arc<OnceLock<Summary>>,
+    /// Whether it settles for [`Need::Rank`], and so gives `rough` in place of `exact`.
+    tolerant: AtomicBool,
+    exact: Made<'s>,
+    rough: Made<'s>,
+}
+
+#[derive(Default)]
+struct Made<'s> {
     whole: OnceLock<Decomposition<'s>>,
     folds: OnceLock<Vec<Fold>>,
 }
@@ -57,26 +69,62 @@ impl<'s> Basis<'s> {
             weighting,
             alone: false,
             total,
-            whole: OnceLock::new(),
-            folds: OnceLock::new(),
+            tolerant: AtomicBool::new(false),
+            exact: Made::default(),
+            rough: Made::default(),
         }
     }
 
     /// The same rows and one target, with columns multiplied by their correlation with it.
     pub fn emphasising(&self, target: usize) -> Self {
         let weighting = Weighting { emphasis: Some(target), ..self.weighting.clone() };
-        Self::weighted(self.sample, weighting, Arc::clone(&self.total))
+        let own = Self::weighted(self.sample, weighting, Arc::clone(&self.total));
+        Self { tolerant: AtomicBool::new(self.is_tolerant()), ..own }
+    }
+
+    /// Lets ill-conditioned rows do with one Gram matrix, for a learner that damps their weak
+    /// directions. It must then check its gains, as `select` does.
+    pub fn tolerate(&self) {
+        let shape = self.sample.features.shape();
+        let (rows, features) = (shape.rows as f64, shape.features as f64);
+        let is_large = rows * features * rows.min(features) >= WORTH_TOLERATING;
+        self.tolerant.store(is_large && self.exact.whole.get().is_none(), Ordering::Relaxed);
+    }
+
+    /// Runs `work`, and again on an exact decomposition if it found the rough one wanting.
+    pub fn retrying<T>(&self, work: impl Fn() -> Result<T>) -> Result<T> {
+        match work() {
+            Err(Error::IllConditioned) if self.is_rough() => {
+                self.tolerant.store(false, Ordering::Relaxed);
+                work()
+            }
+            result => result,
+        }
+    }
+
+    fn is_tolerant(&self) -> bool {
+        self.tolerant.load(Ordering::Relaxed)
+    }
+
+    /// Whether the decomposition of all the rows has been made, and took the shortcut.
+    fn is_rough(&self) -> bool {
+        let shortcut = |whole: &Decomposition<'_>| whole.responses().least_knee() > 0.0;
+        self.is_tolerant() && self.rough.whole.get().is_some_and(shortcut)
     }
 
     /// The decomposition of all the rows.
     pub fn whole(&self) -> Result<&Decomposition<'s>> {
-        cached(&self.whole, || self.decompose())
+        if self.is_tolerant() {
+            cached(&self.rough.whole, || self.decompose(Need::Rank))
+        } else {
+            cached(&self.exact.whole, || self.decompose(Need::Everything))
+        }
     }
 
     /// A decomposition that the caller owns.
-    pub(super) fn decompose(&self) -> Result<Decomposition<'s>> {
+    pub(super) fn decompose(&self, need: Need) -> Result<Decomposition<'s>> {
         let (sample, Weighting { emphasis, columns }) = (self.sample, &self.weighting);
-        let method = sample.method().threaded_solver(self.alone);
+        let method = sample.method().threaded_solver(self.alone).need(need);
         let method = emphasis.map_or(method, |target| method.emphasise(target));
         let structure =
             columns.iter().cloned().fold(sample.features.structure(), Structure::column_weights);
@@ -84,16 +132,19 @@ impl<'s> Basis<'s> {
             let mut total = first.clone();
             others.iter().try_for_each(|part| total.merge(part)).map(|()| total)
         };
+        let of_summary = |summary: &Summary| {
+            let (rows, data) =
+                (sample.rows().map(|rows| (rows, sample.parts().len())), sample.data());
+            let stop = data.as_ref().map(Rows::stop_flag).unwrap_or_default();
+            method.decompose_summary_of(summary, &structure, rows, stop)
+        };
         let whole = match (sample.parts(), sample.data()) {
             ([], Some(data)) => method.decompose_with(&data, &structure),
             ([], None) => Err(Error::Empty("rows of positive weight")),
-            ([only], _) => method.decompose_summary_with(only, &structure),
+            ([only], _) => of_summary(only),
             // Most fits decompose all their rows once, and so don't keep the total.
-            ([first, others @ ..], _) if self.alone => {
-                method.decompose_summary_with(&merged(first, others)?, &structure)
-            }
-            ([first, others @ ..], _) => method
-                .decompose_summary_with(cached(&self.total, || merged(first, others))?, &structure),
+            ([first, others @ ..], _) if self.alone => of_summary(&merged(first, others)?),
+            ([first, others @ ..], _) => of_summary(cached(&self.total, || merged(first, others))?),
         }?;
         if emphasis.is_none() && columns.is_none() {
             sample.follow(&whole);
@@ -103,13 +154,19 @@ impl<'s> Basis<'s> {
 
     /// Each tested fold, decomposed and with its test rows projected.
     pub fn folds(&self, context: &Context<'_>) -> Result<&[Fold]> {
-        let one = |fold| Fold::new(self.sample, fold, &self.weighting);
-        cached(&self.folds, || context.each("cross-validating", self.sample.folds(), one))
+        // Only the gains on the whole are checked, so folds take the shortcut only if it did.
+        let (made, need) = if self.is_rough() {
+            (&self.rough, Need::Rank)
+        } else {
+            (&self.exact, Need::Everything)
+        };
+        let one = |fold| self.fold(fold, need);
+        cached(&made.folds, || context.each("cross-validating", self.sample.folds(), one))
             .map(Vec::as_slice)
     }
 
     /// One fold, for a caller that drops it before it takes the next.
-    pub fn fold(&self, fold: usize) -> Result<Fold> {
-        Fold::new(self.sample, fold, &self.weighting)
+    pub fn fold(&self, fold: usize, need: Need) -> Result<Fold> {
+        Fold::new(self.sample, fold, &self.weighting, need)
     }
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use spectral_core::linalg::{multiply, multiply_threaded};
-use spectral_core::{Decomposition, Error, HeldOut, Mat, Responses, Result};
+use spectral_core::{Decomposition, Error, HeldOut, Mat, Need, Responses, Result};
 use spectral_risk::estimate::held_out_errors;
 
 use super::basis::Weighting;
@@ -21,10 +21,15 @@ enum Directions {
 }
 
 impl Fold {
-    pub(super) fn new(sample: &Sample<'_>, fold: usize, weighting: &Weighting) -> Result<Self> {
+    pub(super) fn new(
+        sample: &Sample<'_>,
+        fold: usize,
+        weighting: &Weighting,
+        need: Need,
+    ) -> Result<Self> {
         let training = sample.training(fold)?;
         let decomposition =
-            Basis::weighted(&training, weighting.clone(), Default::default()).decompose()?;
+            Basis::weighted(&training, weighting.clone(), Default::default()).decompose(need)?;
         let (held_out, as_rows) = sample.hold_out(fold, &training, &decomposition)?;
         let directions = if as_rows {
             Directions::Dropped(decomposition.into_responses())

@@ -4,7 +4,7 @@
 //! is noisy. Averaging wins.
 
 use rayon::prelude::*;
-use spectral_core::{Gain, Mat, Result};
+use spectral_core::{Decomposition, Gain, Mat, Result};
 
 use super::filtered::diagnose;
 use super::{Fit, Measured, ScoredLearner, Wanted, caveats};
@@ -19,6 +19,9 @@ use crate::select::{
 
 /// The emphasised pair takes a decomposition for each target, so it is used up to so many.
 const EMPHASISED_TARGETS: usize = 20;
+
+/// From so many features on, a pass of leave-one-out in each fold would be most of the work.
+const COSTLY_FEATURES: usize = 500;
 
 pub(crate) struct Auto {
     /// The rule that scores the average. Its members have rules of their own.
@@ -42,13 +45,18 @@ struct Average {
     plain: [(Shrinkage, Selected); 2],
 }
 
+/// With thousands of rows and far fewer columns leverages are small and alike, so GCV agrees with
+/// leave-one-out and needs no pass.
+fn has_plenty(whole: &Decomposition<'_>) -> bool {
+    whole.rows() >= 2000.max(10 * whole.features())
+}
+
 impl Auto {
-    fn pair(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Pair> {
+    /// Tunes by GCV if there are `plenty` of rows, or if the basis shows that there are.
+    fn pair(&self, basis: &Basis<'_>, plenty: bool, context: &Context<'_>) -> Result<Pair> {
         let (sample, whole) = (basis.sample, basis.whole()?);
         let grouped = sample.features.source.shape().grouped;
-        // With thousands of rows and far fewer columns leverages are small and alike, so GCV agrees
-        // with leave-one-out and needs no pass.
-        let plenty = whole.rows() >= 2000.max(10 * whole.features());
+        let plenty = plenty || has_plenty(whole);
         // Leave-one-out and evidence both take rows to be independent, which those of a group aren't.
         let (rule, second) = if grouped && sample.folds() > 0 {
             (Rule::Cv, "soft-cutoff")
@@ -83,29 +91,36 @@ impl Auto {
         Ok(Pair { members: [ridge, other], model: Predictor::of(whole, &coordinates)?, freedom })
     }
 
-    fn average(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Average> {
+    fn average(&self, basis: &Basis<'_>, plenty: bool, context: &Context<'_>) -> Result<Average> {
         let shape = basis.sample.features.source.shape();
         match shape.grouped.then(|| basis.sample.for_tuning()).transpose()?.flatten() {
-            Some(dealt) => self.average_on(&Basis::of_fold(&dealt), context),
-            None => self.average_on(basis, context),
+            Some(dealt) => {
+                let basis = Basis::of_fold(&dealt);
+                basis.tolerate();
+                self.average_on(&basis, plenty, context)
+            }
+            None => self.average_on(basis, plenty, context),
         }
     }
 
-    fn average_on(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Average> {
+    fn average_on(
+        &self,
+        basis: &Basis<'_>,
+        plenty: bool,
+        context: &Context<'_>,
+    ) -> Result<Average> {
         let shape = basis.sample.features.source.shape();
+        let pair = |basis: &Basis<'_>| basis.retrying(|| self.pair(basis, plenty, context));
         // The reweighted bases then start on the route that this one needed.
+        let Pair { members: plain, mut model, mut freedom } = pair(basis)?;
         let whole = basis.whole()?;
         let emphasised = if shape.targets <= EMPHASISED_TARGETS && !whole.is_kernel() {
             shape.targets
         } else {
             0
         };
-        let emphasise = |target| self.pair(&basis.emphasising(target), context);
-        let (plain, others) = rayon::join(
-            || self.pair(basis, context),
-            || (0..emphasised).into_par_iter().map(emphasise).collect::<Result<Vec<_>>>(),
-        );
-        let Pair { members: plain, mut model, mut freedom } = plain?;
+        let others = (0..emphasised).into_par_iter().map(|at| pair(&basis.emphasising(at)));
+        let others = others.collect::<Result<Vec<_>>>();
         let names =
             |members: &[(Shrinkage, Selected)], target: usize, suffix: &str| -> Result<Vec<_>> {
                 members
@@ -129,20 +144,45 @@ impl Auto {
 
 impl Learner for Auto {
     fn learn(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Predictor> {
-        Ok(self.average(basis, context)?.model)
+        InFold { auto: self, plenty: false }.learn(basis, context)
+    }
+
+    fn damps(&self) -> bool {
+        true
+    }
+}
+
+/// `auto` on a fold's training rows, which may tune by GCV because the whole fit did.
+struct InFold<'a> {
+    auto: &'a Auto,
+    plenty: bool,
+}
+
+impl Learner for InFold<'_> {
+    fn learn(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Predictor> {
+        Ok(self.auto.average(basis, self.plenty, context)?.model)
+    }
+
+    fn damps(&self) -> bool {
+        true
     }
 }
 
 impl ScoredLearner for Auto {
     fn fit(&self, basis: &Basis<'_>, wanted: &Wanted, context: &Context<'_>) -> Result<Fit> {
+        basis.tolerate();
         let (sample, whole, rule) = (basis.sample, basis.whole()?, self.rule);
+        let plenty = has_plenty(whole) && whole.features() >= COSTLY_FEATURES;
+        let in_fold = InFold { auto: self, plenty };
         // Half of the members have looked at y, so only outer folds that redo everything are honest.
-        let validate = || cross_validate(&[self], sample, wanted.residuals.as_ref(), context);
+        let validate = || cross_validate(&[&in_fold], sample, wanted.residuals.as_ref(), context);
         let (average, validated) = rayon::join(
-            || self.average(basis, context),
+            || self.average(basis, false, context),
             || (rule.holds_rows_out() && sample.folds() > 0).then(validate).transpose(),
         );
         let (Average { model, freedom, members, plain }, validated) = (average?, validated?);
+        // The average may have needed a more exact decomposition.
+        let whole = basis.whole()?;
         let gains = |target: usize| -> Result<Vec<Gain>> {
             let response = whole.response(target)?;
             let own = |(filter, chosen): &(Shrinkage, Selected)| {

@@ -8,7 +8,7 @@ use crate::concern::Concern;
 use crate::context::Context;
 use crate::engines::{Basis, Krylov, Shrinkage, Solver, iterate_dual, with_operator};
 use crate::model::{Diagnostics, Model, Predictor};
-use crate::select::{Learner, Scoring, Selection, SpectralPath, select};
+use crate::select::{Learner, Path, Scoring, Selection, SpectralPath, select};
 
 pub(crate) struct Filtered {
     pub shrinkage: Shrinkage,
@@ -19,6 +19,20 @@ pub(crate) struct Filtered {
 
 impl Learner for Filtered {
     fn learn(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Predictor> {
+        basis.retrying(|| self.predictor(basis, context))
+    }
+
+    fn damps(&self) -> bool {
+        let is_least_squares = self.shrinkage.properties().is_ridge
+            && !self.shrinkage.is_tuned()
+            && self.shrinkage.strength().unwrap_or(0.0) == 0.0;
+        // The gains of PLS move far more than the spectrum that they come from.
+        !(is_least_squares || self.explicit || self.shrinkage.estimator() == Estimator::Pls)
+    }
+}
+
+impl Filtered {
+    fn predictor(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Predictor> {
         let path = SpectralPath::new(basis, &self.shrinkage, context)?;
         // A strength between points of the grid is confirmed by its score, as in a whole fit.
         let strengths = if self.shrinkage.is_tuned() {
@@ -26,6 +40,7 @@ impl Learner for Filtered {
         } else {
             vec![self.shrinkage.strength().unwrap_or(0.0); path.whole.targets()]
         };
+        path.check(&strengths)?;
         Predictor::of(
             path.whole,
             &self.shrinkage.coordinates(path.whole.responses(), &strengths)?.0,
@@ -36,9 +51,14 @@ impl Learner for Filtered {
 impl ScoredLearner for Filtered {
     fn fit(&self, basis: &Basis<'_>, wanted: &Wanted, context: &Context<'_>) -> Result<Fit> {
         let (shrinkage, rule) = (&self.shrinkage, self.selection.rule);
-        let path = SpectralPath::new(basis, shrinkage, context)?;
-        let (whole, scoring) = (path.whole, Scoring::Assess(wanted.residuals.as_ref()));
-        let selected = select(&path, &self.selection, scoring, context)?;
+        if self.damps() {
+            basis.tolerate();
+        }
+        let selected = basis.retrying(|| {
+            let path = SpectralPath::new(basis, shrinkage, context)?;
+            select(&path, &self.selection, Scoring::Assess(wanted.residuals.as_ref()), context)
+        })?;
+        let whole = basis.whole()?;
         let (predictor, freedom) = self.solve(basis, &selected.strengths, context)?;
         let mut fit = Fit::new(predictor, Measured::of(whole));
         for (at, target) in fit.targets.iter_mut().enumerate() {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub use memory::available_memory;
 pub(crate) use memory::{Budget, Size};
-pub(crate) use route::{Access, Input};
+pub(crate) use route::{Access, COMPARABLE, Input, REPORTABLE};
 pub use settings::ClassWeights;
 pub(crate) use settings::{FilterChoice, Grid, Settings};
 use spectral_core::{Error, Result, Route, Shape};

@@ -12,6 +12,14 @@ const CHEAP: f64 = 2e10;
 /// A dense copy of so many numbers is no larger than the blocks of a stream.
 const SMALL: f64 = (1 << 22) as f64;
 
+/// The largest d₁/(dᵣ + λ) at which ridge's errors from one Gram matrix can tell a penalty from a better
+/// one. They keep four digits at worst.
+pub(crate) const COMPARABLE: f64 = 1e12;
+
+/// The largest at which they are reported. They keep seven digits at worst, and one step of
+/// refinement gives the coefficients all of theirs.
+pub(crate) const REPORTABLE: f64 = 1e9;
+
 /// What a fit is given.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Input {

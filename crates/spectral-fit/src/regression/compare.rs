@@ -1,7 +1,7 @@
 //! Several ways to fit, tuned and scored on the same outer folds.
 
 use serde::Serialize;
-use spectral_core::{Error, Estimator, Result, Rows, Spec};
+use spectral_core::{Error, Estimator, Need, Result, Rows, Spec};
 
 use spectral_risk::validation::ClassScore;
 
@@ -9,7 +9,7 @@ use super::Regression;
 use super::fit::with_sample;
 use crate::concern::Unscored;
 use crate::engines::{Assessment, Basis, Retention, pool};
-use crate::plan::{FilterChoice, Settings, candidate};
+use crate::plan::{FilterChoice, REPORTABLE, Settings, candidate};
 use crate::rule::Rule;
 use crate::select::{Learner, cross_validate, least};
 
@@ -192,10 +192,16 @@ impl Regression {
         let (settings, context) =
             (self.clone().select(Rule::Cv).intervals(false), self.0.context());
         let (plan, source) = settings.plan_rows(rows, &context)?;
+        let penalty = strengths.iter().copied().fold(f64::INFINITY, f64::min);
+        let need = if family.properties().is_ridge && penalty > 0.0 {
+            Need::Ridge { penalty, condition: REPORTABLE }
+        } else {
+            Need::Everything
+        };
         with_sample(&plan, source, &context, |sample| {
             let basis = Basis::new(&sample);
             context.each("cross-validating", sample.folds(), |at| {
-                let fold = basis.fold(at)?;
+                let fold = basis.fold(at, need)?;
                 let errors = fold.errors(&family, strengths)?;
                 let squares = (0..errors.ncols())
                     .map(|target| errors.col_as_slice(target).to_vec())

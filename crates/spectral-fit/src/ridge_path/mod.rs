@@ -14,15 +14,7 @@ use spectral_core::{
     moments,
 };
 
-use crate::plan::{Budget, Size};
-
-/// The largest d₁/(dᵣ + λ) at which errors from one Gram matrix can tell a penalty from a better
-/// one. They keep four digits at worst.
-const COMPARABLE: f64 = 1e12;
-
-/// The largest at which they are reported. They keep seven digits at worst, and one step of
-/// refinement gives the coefficients all of theirs.
-pub(crate) const REPORTABLE: f64 = 1e9;
+use crate::plan::{Budget, COMPARABLE, REPORTABLE, Size};
 
 /// Rows, made ready once for any number of penalties.
 pub struct RidgeProblem<'a> {

@@ -27,6 +27,11 @@ pub(crate) trait Path {
     /// The strengths that matter.
     fn search(&self) -> Search;
 
+    /// [`Error::IllConditioned`] if the route taken is not accurate at each target's strength.
+    fn check(&self, _strengths: &[f64]) -> Result<()> {
+        Ok(())
+    }
+
     /// How a rule judges those strengths, or `None` if it can't on this sample.
     fn criterion(&self, rule: Rule) -> Result<Option<Box<dyn Criterion + '_>>>;
 }
@@ -104,6 +109,9 @@ pub(crate) fn select(
 ) -> Result<Selected> {
     let shrinkage = path.shrinkage();
     let given = || vec![shrinkage.strength().unwrap_or(0.0); path.targets()];
+    if !shrinkage.is_tuned() {
+        path.check(&given())?;
+    }
     let by = |rule| -> Result<Option<Selected>> {
         let Some(criterion) = path.criterion(rule)? else { return Ok(None) };
         let mut tuned = None;
@@ -112,6 +120,7 @@ pub(crate) fn select(
             tuned =
                 Some(tune(&*criterion, path.search(), &Selection { rule, ..selection.clone() })?);
         }
+        tuned.iter().try_for_each(|tuned: &Tuned| path.check(&tuned.strengths()))?;
         let assessment = match (scoring, &mut tuned) {
             (Scoring::Skip, _) => None,
             (Scoring::Assess(kept), Some(tuned)) => {

@@ -1,7 +1,7 @@
 //! The path of a family on a decomposition, and the rules that hold rows out of it.
 
 use rayon::prelude::*;
-use spectral_core::{Decomposition, Result, Search};
+use spectral_core::{Decomposition, Error, Result, Search};
 use spectral_risk::estimate::LeaveOneOut;
 
 use super::{Criterion, Curves, Formula, Path};
@@ -44,6 +44,16 @@ impl Path for SpectralPath<'_, '_> {
 
     fn search(&self) -> Search {
         self.shrinkage.search(self.whole.spectrum())
+    }
+
+    fn check(&self, strengths: &[f64]) -> Result<()> {
+        let responses = self.whole.responses();
+        let trusted = responses.least_knee() == 0.0
+            || !self
+                .shrinkage
+                .map(responses, strengths, |_, _, gains| responses.trusts(gains))?
+                .contains(&false);
+        if trusted { Ok(()) } else { Err(Error::IllConditioned) }
     }
 
     fn criterion(&self, rule: Rule) -> Result<Option<Box<dyn Criterion + '_>>> {

@@ -11,6 +11,12 @@ pub(crate) trait Learner: Sync {
     /// A predictor on the features of the basis's sample, from its rows in use alone.
     fn learn(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Predictor>;
 
+    /// Whether it damps weak directions and checks that it has, so that a basis may
+    /// [`tolerate`](Basis::tolerate) errors in them.
+    fn damps(&self) -> bool {
+        false
+    }
+
     /// Whether one fold of it may take all the memory allowed, so that folds must take turns.
     fn takes_all_memory(&self) -> bool {
         false
@@ -28,6 +34,9 @@ pub(crate) fn cross_validate(
     let (stage, count) = ("cross-validating", sample.folds());
     let learn = |training: &Sample<'_>| -> Result<Vec<Predictor>> {
         let basis = Basis::of_fold(training);
+        if learners.iter().all(|learner| learner.damps()) {
+            basis.tolerate();
+        }
         learners.iter().map(|learner| learner.learn(&basis, context)).collect()
     };
     if sample.data().is_none() {

@@ -10,6 +10,7 @@ mod kernels;
 mod literal;
 mod matrix_free;
 mod refusals;
+mod routes;
 mod scores;
 mod selection;
 mod sources;
