@@ -1,12 +1,11 @@
 //! Whether a curve would predict better than a straight line.
 
-use spectral_core::kernel::Kernel;
 use spectral_core::{Data, Result};
 
-use crate::penalty;
 use crate::shape::{Shape, scaled};
 use crate::stacking::Stacking;
 use crate::view::Viewed;
+use crate::{linear, penalty};
 
 /// Fewer rows can't show a difference.
 const FEWEST_ROWS: usize = 30;
@@ -24,15 +23,16 @@ impl Stacking {
             return Ok(targets.map(|_| None).collect());
         }
         let x = Viewed::raw(arranged.x.as_ref()).standardised(&arranged.base, true)?.x;
-        let matrix = |shape: Shape| {
-            let scales = vec![shape.scale(x.as_ref(), 1.0); x.ncols()];
-            Kernel::within(&*shape.kernel(), scaled(x.as_ref(), &scales).as_ref())
-        };
-        let (linear, curved) = rayon::join(|| matrix(Shape::Linear), || matrix(Shape::Matern5));
+        let seen =
+            |shape: Shape| scaled(x.as_ref(), &vec![shape.scale(x.as_ref(), 1.0); x.ncols()]);
+        let (columns, curved) =
+            (seen(Shape::Linear), Shape::Matern5.kernel().within(seen(Shape::Matern5).as_ref()));
         let of_target = |target| {
             let (training, _) = self.response(data, &arranged, target);
-            let tune = |matrix| penalty::tune(matrix, &training);
-            let (line, curve) = rayon::join(|| tune(&linear), || tune(&curved));
+            let (line, curve) = rayon::join(
+                || linear::tune(columns.as_ref(), &training),
+                || penalty::tune(&curved, &training),
+            );
             let (line, curve) = line.zip(curve)?;
             let gain = |i: usize| {
                 training.roots[i].powi(2) * (line.residuals[i].powi(2) - curve.residuals[i].powi(2))

@@ -45,7 +45,7 @@ impl Stacking {
             let scales = squares.iter().map(|sum| (sum / responses.len() as f64).sqrt()).collect();
             (error, LearntKernel { view: viewed.view.clone(), shape, scales })
         };
-        let (smooth, rough) = rayon::join(|| learn(Shape::Matern3), || learn(Shape::Laplacian));
+        let (smooth, rough) = rayon::join(|| learn(Shape::Matern3), || learn(Shape::Rational));
         Ok(if rough.0 < smooth.0 { rough.1 } else { smooth.1 })
     }
 }

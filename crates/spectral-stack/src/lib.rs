@@ -18,6 +18,7 @@
 mod curvature;
 mod derivatives;
 mod learnt;
+mod linear;
 mod member;
 mod mix;
 mod penalty;

@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use spectral_core::{Mat, MatRef};
+use spectral_core::{Error, MatRef, Result};
 
-use crate::penalty;
 use crate::relevance::Relevance;
 use crate::ridge::{Ridge, times};
 use crate::shape::{Shape, scaled};
 use crate::training::{Training, select_rows, spaced};
 use crate::view::Viewed;
 use crate::warp::Warp;
+use crate::{linear, penalty};
 
 /// Up to so many rows, several fits run at once. Larger ones take turns, each on all threads.
 pub(crate) const SIDE_BY_SIDE: usize = 1000;
@@ -44,6 +44,7 @@ pub(crate) struct Candidate<'a> {
 pub(crate) struct Fit {
     pub scales: Vec<f64>,
     pub penalty: f64,
+    /// For the linear kernel, these are the coefficients of the scaled columns.
     pub dual: Vec<f64>,
     pub fixed_coefficients: Vec<f64>,
 }
@@ -65,6 +66,11 @@ impl<'a> Candidate<'a> {
     /// The same, fitted to the logarithm of a skewed response.
     pub fn warped(self) -> Self {
         Self { is_warped: true, ..self }
+    }
+
+    /// Whether it is linear in the columns themselves.
+    pub fn is_line(&self) -> bool {
+        self.shape == Shape::Linear && self.viewed.name == Viewed::RAW && !self.is_warped
     }
 
     pub fn name(&self) -> String {
@@ -101,12 +107,15 @@ impl<'a> Candidate<'a> {
         };
         match self.scales {
             Scales::Zero => {
-                let nothing = Mat::zeros(x.nrows(), x.nrows());
-                return alone(Ridge::new(&nothing, training, 1.0)?, vec![0.0; x.ncols()]);
+                return alone(linear::tune(x.subcols(0, 0), training)?, vec![0.0; x.ncols()]);
             }
             Scales::Equal(width) => {
                 let scales = vec![self.shape.scale(x, width); x.ncols()];
-                return alone(penalty::tune(&matrix(&scales), training)?, scales);
+                let ridge = match self.shape {
+                    Shape::Linear => linear::tune(scaled(x, &scales).as_ref(), training),
+                    _ => penalty::tune(&matrix(&scales), training),
+                };
+                return alone(ridge?, scales);
             }
             Scales::Learnt => {}
         }
@@ -161,8 +170,19 @@ impl Fit {
 
     /// Predictions for the rows `x`, given the training rows in the same view, without the part of
     /// the fixed columns.
-    pub fn predict(&self, shape: Shape, x: MatRef<'_, f64>, training: MatRef<'_, f64>) -> Vec<f64> {
+    pub fn predict(
+        &self,
+        shape: Shape,
+        x: MatRef<'_, f64>,
+        training: MatRef<'_, f64>,
+    ) -> Result<Vec<f64>> {
+        Error::check_length("scales", self.scales.len(), "columns", x.ncols())?;
         let (x, training) = (scaled(x, &self.scales), scaled(training, &self.scales));
+        let terms = if shape == Shape::Linear { x.ncols() } else { training.nrows() };
+        Error::check_length("coefficients", self.dual.len(), "terms", terms)?;
+        if shape == Shape::Linear {
+            return Ok(times(x.as_ref(), &self.dual));
+        }
         let (kernel, mut predictions) = (shape.kernel(), vec![0.0; x.nrows()]);
         predictions.par_chunks_mut(BLOCK).enumerate().for_each(|(block, sums)| {
             let values = kernel.between(x.subrows(block * BLOCK, sums.len()), training.as_ref());
@@ -170,6 +190,6 @@ impl Fit {
                 .zip(times(values.as_ref(), &self.dual))
                 .for_each(|(sum, part)| *sum += part);
         });
-        predictions
+        Ok(predictions)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use spectral_core::linalg::{dot, multiply};
-use spectral_core::{Error, Mat, MatRef, Result};
+use spectral_core::{Mat, MatRef, Result};
 use spectral_risk::estimate::non_negative_least_squares;
 
 use crate::member::{Fit, Fitted, Scales};
@@ -13,9 +13,9 @@ use crate::warp::Warp;
 
 /// The ridge on the weights, in mean squared residuals of the best member. It spreads the weight
 /// over members that the rows can't tell apart.
-const RIDGE: f64 = 20.0;
+const RIDGE: f64 = 40.0;
 /// With few rows, the ridge is at most this share of that member's sum of squares.
-const MOST_RIDGE: f64 = 0.2;
+const MOST_RIDGE: f64 = 0.3;
 /// A member with less weight is not worth its time in prediction.
 const LEAST_WEIGHT: f64 = 0.01;
 /// The weights are scored in so many folds.
@@ -61,7 +61,9 @@ pub(crate) fn weights(
     let mut gram = multiply(own.transpose(), own.as_ref());
     let best = (0..members.len()).map(|j| gram[(j, j)]).fold(f64::INFINITY, f64::min);
     let ridge = (best * MOST_RIDGE.min(RIDGE / rows.len() as f64)).max(1e-30);
-    (0..members.len()).for_each(|j| gram[(j, j)] += ridge);
+    // The plain line has none, so it wins where the rows show no better. It also extrapolates best.
+    let is_line = |j: usize| members[j].candidate.is_line();
+    (0..members.len()).for_each(|j| gram[(j, j)] += if is_line(j) { 1e-6 * ridge } else { ridge });
     let mut weights = non_negative_least_squares(gram.as_ref(), &vec![1.0; members.len()])?;
     let total: f64 = weights.iter().sum();
     weights
@@ -141,12 +143,10 @@ impl Mix {
             for member in self.members.iter().filter(|member| member.view == at) {
                 let (mut own, share) = (vec![0.0; new.nrows()], (member.fits.len() as f64).recip());
                 for fit in &member.fits {
-                    Error::check_length("scales", fit.scales.len(), "columns", new.ncols())?;
-                    Error::check_length("coefficients", fit.dual.len(), "rows", known.nrows())?;
                     // A warped member has no fixed columns, and its intercept is inside the warp.
                     let start: f64 =
                         member.warp.map_or(0.0, |_| fit.fixed_coefficients.iter().sum());
-                    let values = fit.predict(member.shape, new.as_ref(), known.as_ref());
+                    let values = fit.predict(member.shape, new.as_ref(), known.as_ref())?;
                     own.iter_mut()
                         .zip(values)
                         .for_each(|(sum, value)| *sum += share * (start + value));

@@ -17,6 +17,20 @@ pub(crate) fn least(rows: usize) -> f64 {
     2e-13 * rows as f64
 }
 
+/// The fit at a penalty, unless rounding defeats it.
+type Fitter<'a> = &'a dyn Fn(f64) -> Option<Ridge>;
+
+/// Tries every power of ten that can matter to a kernel matrix of this `trace` and so many `rows`,
+/// and steps on from the best.
+pub(crate) fn scan(fit: Fitter<'_>, trace: f64, rows: usize) -> Option<Ridge> {
+    let (most, least) = (1e2 * trace.max(1e-8), least(rows));
+    let penalties = Search::log_spaced(most, least, (most / least).log10().ceil() as usize + 1);
+    let fits: Vec<_> = penalties.into_iter().map_while(fit).collect();
+    // The error is flat where the fit interpolates, and a descent that began there would stay.
+    let lowest = fits.iter().map(|fit| fit.error).fold(f64::INFINITY, f64::min);
+    Some(walk(fit, least, fits.into_iter().find(|fit| fit.error <= 1.01 * lowest)?))
+}
+
 /// Scans all penalties on a few rows, and follows the best as the rows are multiplied.
 pub(crate) fn tune(kernel: &Mat<f64>, training: &Training) -> Option<Ridge> {
     let size = training.len();
@@ -25,14 +39,7 @@ pub(crate) fn tune(kernel: &Mat<f64>, training: &Training) -> Option<Ridge> {
         (kernel.diagonal().column_vector().sum() - kernel.sum() / size as f64) / size as f64;
     let signal = signal.max(1e-8);
     if size <= SCANNED_ROWS {
-        let (most, least) = (1e2 * signal * size as f64, least(size));
-        let penalties = Search::log_spaced(most, least, (most / least).log10().ceil() as usize + 1);
-        let fits: Vec<_> =
-            penalties.iter().map_while(|&at| Ridge::new(kernel, training, at)).collect();
-        // The error is flat where the fit interpolates, and a descent that began there would stay.
-        let lowest = fits.iter().map(|fit| fit.error).fold(f64::INFINITY, f64::min);
-        let start = fits.into_iter().find(|fit| fit.error <= 1.01 * lowest)?;
-        return Some(descend(kernel, training, start));
+        return scan(&|penalty| Ridge::new(kernel, training, penalty), signal * size as f64, size);
     }
     let rows = spaced(size, SCANNED_ROWS.max(size / 4));
     let part = Mat::from_fn(rows.len(), rows.len(), |i, j| kernel[(rows[i], rows[j])]);
@@ -49,11 +56,15 @@ pub(crate) fn at_least(kernel: &Mat<f64>, training: &Training, penalty: f64) -> 
 }
 
 /// Steps down, or else up, while the held-out error falls.
-pub(crate) fn descend(kernel: &Mat<f64>, training: &Training, mut best: Ridge) -> Ridge {
+pub(crate) fn descend(kernel: &Mat<f64>, training: &Training, start: Ridge) -> Ridge {
+    walk(&|penalty| Ridge::new(kernel, training, penalty), least(training.len()), start)
+}
+
+fn walk(fit: Fitter<'_>, least: f64, mut best: Ridge) -> Ridge {
     let start = best.penalty;
     for step in [STEP.recip(), STEP] {
-        while best.penalty * step >= least(training.len())
-            && let Some(next) = Ridge::new(kernel, training, best.penalty * step)
+        while best.penalty * step >= least
+            && let Some(next) = fit(best.penalty * step)
             && next.error < best.error
         {
             let is_flat = next.error > (1.0 - FLAT) * best.error;

@@ -22,9 +22,11 @@ const FEWEST_TO_LEARN: usize = 24;
 /// Columns are cut into pieces from so many rows on, and up to so many columns.
 const ROWS_FOR_PIECES: usize = 300;
 const COLUMNS_FOR_PIECES: usize = 60;
+/// With fewer rows, those that a logarithm predicts wildly may all be missing.
+const ROWS_FOR_LOGARITHM: usize = 1000;
 /// Of many rows, this many decide which members of equal scales are fitted to them all.
 const SCREENED_ROWS: usize = 600;
-const MOST_PASSED: usize = 3;
+const MOST_PASSED: usize = 2;
 
 /// Fits the members to the columns `x` that are not fixed, and mixes them.
 pub(crate) fn fit(
@@ -44,7 +46,8 @@ pub(crate) fn fit(
         return Mixed::new(vec![mean(&standard, training)?], training, x.ncols());
     }
     let plain = raw.in_units(training, settings.intercept, settings.scale)?;
-    let linear = Candidate::new(&plain, Shape::Linear, Scales::Equal(1.0));
+    let loose = plain.loosely_clipped()?;
+    let linear = Candidate::new(&loose, Shape::Linear, Scales::Equal(1.0));
     let linear =
         linear.fit(plain.x.as_ref(), training).map_or_else(|| mean(&plain, training), Ok)?;
     let penalty = linear.fits[0].penalty / linear.fits[0].scales[0].powi(2).max(1e-300);
@@ -62,9 +65,10 @@ pub(crate) fn fit(
             widths.iter().map(|&width| Candidate::new(viewed, shape, Scales::Equal(width))),
         );
     };
-    add(&clipped, Shape::Matern5, &[0.35, 1.0, 4.0]);
-    add(&whitened, Shape::Matern5, &[1.0, 4.0, 16.0]);
-    add(&ranked, Shape::Laplacian, &[1.0, 8.0]);
+    add(&clipped, Shape::Matern5, &[4.0]);
+    add(&whitened, Shape::Matern5, &[4.0]);
+    add(&ranked, Shape::Matern3, &[4.0]);
+    add(&ranked, Shape::Laplacian, &[8.0]);
     for (viewed, clipped) in &spectra {
         add(viewed, Shape::Linear, &[1.0]);
         add(clipped, Shape::Matern5, &[1.0, 4.0, 16.0]);
@@ -73,11 +77,10 @@ pub(crate) fn fit(
     if training.group_ranges().count() >= FEWEST_TO_LEARN || training.len() >= 4 * FEWEST_TO_LEARN {
         let learn = |viewed, shape| Candidate::new(viewed, shape, Scales::Learnt);
         learnt = vec![learn(&clipped, Shape::Matern5), learn(&ranked, Shape::Matern3)];
-        learnt.push(learn(pieces.as_ref().unwrap_or(&ranked), Shape::Laplacian));
+        learnt.push(learn(pieces.as_ref().unwrap_or(&ranked), Shape::Rational));
     }
     // Through a logarithm, fixed columns and an intercept of zero would lose their meaning.
-    if settings.intercept && settings.fixed.is_empty() {
-        equal.push(linear.candidate.warped());
+    if settings.intercept && settings.fixed.is_empty() && training.len() >= ROWS_FOR_LOGARITHM {
         learnt.extend(learnt.get(1).map(|one| one.warped()));
     }
 
@@ -141,7 +144,7 @@ fn are_spectra(standard: &Viewed, training: &Training) -> bool {
     count >= 50 && 2 * (1..count).filter(is_close).count() >= count
 }
 
-/// The usual corrections of spectra, each as it is and clipped.
+/// The usual corrections of spectra, each clipped for a line and for a curve.
 fn spectral_views(raw: &Viewed, training: &Training) -> Result<Vec<(Viewed, Viewed)>> {
     let window = ((raw.x.ncols() / 50) | 1).max(7);
     let first = format!("savgol:window={window},order=2,deriv=1");
@@ -156,7 +159,7 @@ fn spectral_views(raw: &Viewed, training: &Training) -> Result<Vec<(Viewed, View
         // A flat row has no SNV, and the other members can do without it.
         let Ok(viewed) = raw.preprocessed(name, &steps) else { continue };
         let viewed = viewed.standardised(training, true)?;
-        views.push((viewed.clone(), viewed.clipped()?));
+        views.push((viewed.loosely_clipped()?, viewed.clipped()?));
     }
     Ok(views)
 }

@@ -11,7 +11,7 @@ use spectral_core::{Mat, MatRef};
 use crate::training::Training;
 
 /// Fixed columns get this share of their own size as a ridge, so that they may be dependent.
-const FIXED_RIDGE: f64 = 1e-9;
+pub(crate) const FIXED_RIDGE: f64 = 1e-9;
 
 /// P, as WᵀW − BBᵀ, and what follows from it.
 pub(crate) struct Factored {

@@ -15,7 +15,6 @@ pub(crate) enum Shape {
     Matern3,
     /// (1 + r + r²/3)e⁻ʳ.
     Matern5,
-    Matern1,
     /// 1/(1 + r), on the city-block distance.
     Rational,
 }
@@ -30,7 +29,6 @@ impl Shape {
             Self::Linear => "linear",
             Self::Laplacian => "Laplacian",
             Self::Rational => "rational",
-            Self::Matern1 => "Matérn 1/2",
             Self::Matern3 => "Matérn 3/2",
             Self::Matern5 => "Matérn 5/2",
         }
@@ -41,7 +39,6 @@ impl Shape {
             Self::Linear => Box::new(Polynomial::LINEAR),
             Self::Laplacian => Box::new(Radial::laplacian(1.0).expect("1 is positive")),
             Self::Rational => Box::new(Radial::rational(1.0).expect("1 is positive")),
-            Self::Matern1 => Box::new(matern(0.5)),
             Self::Matern3 => Box::new(matern(1.5)),
             Self::Matern5 => Box::new(matern(2.5)),
         }
@@ -62,7 +59,7 @@ impl Shape {
     }
 
     /// S, such that the derivative of the `kernel` matrix in the logarithm of a column's scale is
-    /// −S times that column's squared differences, or for the Laplacian its absolute differences.
+    /// −S times that column's squared differences, or on the city-block distance its absolute ones.
     pub fn slopes(self, x: MatRef<'_, f64>, mut kernel: Mat<f64>) -> Mat<f64> {
         match self {
             Self::Matern5 => {
@@ -71,10 +68,6 @@ impl Shape {
                 slopes
             }
             Self::Matern3 => matern(0.5).within(x),
-            Self::Matern1 => Mat::from_fn(x.nrows(), x.nrows(), |i, j| {
-                let k = kernel[(i, j)];
-                if k < 1.0 && k > 0.0 { -k / k.ln() } else { 0.0 }
-            }),
             Self::Rational => {
                 for j in 0..kernel.ncols() {
                     kernel.col_as_slice_mut(j).iter_mut().for_each(|value| *value *= *value);

@@ -11,6 +11,8 @@ use crate::training::{Training, spaced};
 const KNOTS: usize = 200;
 /// New rows are clipped to the training range, widened by this share on each side.
 const MARGIN: f64 = 0.1;
+/// A line may go this much further. One wild value would otherwise make a wild prediction.
+const LINEAR_MARGIN: f64 = 3.0;
 /// A column is cut into at most this many pieces.
 const PIECES: usize = 5;
 
@@ -106,15 +108,22 @@ pub(crate) fn standardisation(values: &[f64], training: &Training, centre: bool)
 
 /// The range of some values, widened by the margin.
 pub(crate) fn bounds(values: &[f64]) -> (f64, f64) {
+    widened(values, MARGIN)
+}
+
+fn widened(values: &[f64], margin: f64) -> (f64, f64) {
     let low = values.iter().copied().fold(f64::INFINITY, f64::min);
     let high = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    (low - MARGIN * (high - low), high + MARGIN * (high - low))
+    (low - margin * (high - low), high + margin * (high - low))
 }
 
 impl Viewed {
+    /// The name of a view that keeps the columns what they are.
+    pub const RAW: &str = "the columns";
+
     pub fn raw(x: MatRef<'_, f64>) -> Self {
         let sources = (0..x.ncols()).collect();
-        Self { name: "the columns", view: View::default(), x: x.to_owned(), sources }
+        Self { name: Self::RAW, view: View::default(), x: x.to_owned(), sources }
     }
 
     fn then(&self, step: Step) -> Result<Self> {
@@ -153,6 +162,10 @@ impl Viewed {
 
     pub fn clipped(&self) -> Result<Self> {
         self.then(Step::Clip(self.each_column(bounds)))
+    }
+
+    pub fn loosely_clipped(&self) -> Result<Self> {
+        self.then(Step::Clip(self.each_column(|values| widened(values, LINEAR_MARGIN))))
     }
 
     /// The mean of each standardised column and its standardised mid-ranks. That spreads out

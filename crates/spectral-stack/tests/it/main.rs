@@ -73,7 +73,6 @@ fn units_and_rows_of_weight_zero_change_nothing() {
     };
     let (stack, _) =
         fit(&Stacking::new(), &data(&x.subrows(0, 90).to_owned(), &y.subrows(0, 90).to_owned()));
-    assert!(stack.member_weights(0).iter().any(|one| one.0.contains("log") && one.1 > 0.0));
     let weights: Vec<_> = (0..100).map(|i| if i < 90 { 7.0 } else { 0.0 }).collect();
     let (other_x, other_y) = (rescaled(&x), &y * 1e6);
     let (other, _) =
@@ -81,6 +80,24 @@ fn units_and_rows_of_weight_zero_change_nothing() {
     let want = stack.predict(new.as_ref()).unwrap() * 1e6;
     assert!(
         (other.predict(rescaled(&new).as_ref()).unwrap() - &want).norm_l2() < 1e-6 * want.norm_l2()
+    );
+}
+
+#[test]
+fn a_skewed_response_is_also_fitted_through_its_logarithm() {
+    let skewed = |seed| {
+        let (x, e) = (noise(seed, 1000, 2), noise(seed + 1, 1000, 1));
+        let y = Mat::from_fn(1000, 1, |i, _| (x[(i, 0)] + x[(i, 1)].sin() + 0.2 * e[(i, 0)]).exp());
+        (x, y)
+    };
+    let ((x, y), (new_x, new_y)) = (skewed(20), skewed(30));
+    let (stack, claimed) = fit(&Stacking::new(), &data(&x, &y));
+    assert!(stack.member_weights(0).iter().any(|one| one.0.contains("log") && one.1 > 0.1));
+    // The noise alone leaves 4% of the mean square.
+    let (found, least) = (error(&stack, &new_x, &new_y), 0.04 * new_y.squared_norm_l2() / 1000.0);
+    assert!(
+        found < 1.25 * least && (claimed / found - 1.0).abs() < 0.3,
+        "{found} {claimed} {least}"
     );
 }
 
