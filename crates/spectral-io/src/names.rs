@@ -61,6 +61,11 @@ impl Names {
         Self { names, exact, folded: OnceLock::new(), advice }
     }
 
+    pub fn rename(&mut self, column: usize, name: &str) {
+        self.names[column] = name.to_owned();
+        *self = Self::new(std::mem::take(&mut self.names), std::mem::take(&mut self.advice));
+    }
+
     fn folded(&self) -> &HashMap<String, Option<usize>> {
         self.folded.get_or_init(|| {
             let mut folded = HashMap::new();

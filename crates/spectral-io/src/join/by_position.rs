@@ -32,7 +32,10 @@ pub(super) fn partners(
     } else if all == total && own.last().is_some_and(|last| above + last < total) {
         own.into_iter().for_each(|partner| partners[above + partner] = Some(partner));
     } else {
-        let advice = advice!(second.options, "; to join them by a column, give {}", Id);
+        let mut advice = String::new();
+        if second.width() > 1 && first.format()?.is_table() {
+            advice = advice!(second.options, "; to join them by a column, give {}", Id);
+        }
         let (found, name) = (count(own.len(), "row"), first.name());
         return Err(second.error(format!(
             "mismatched lengths: it has {found}, but {name} has {}{advice}",

@@ -51,7 +51,8 @@ pub(crate) fn open_second(
         (own.decimal, own.thousands) = (None, None);
         own.sheet = own.sheet.filter(|_| format != Format::Workbook);
     }
-    let array = matches!(second.format()?, Format::Array | Format::Npz).then(|| as_table(second));
+    let array =
+        matches!(second.format()?, Format::Array | Format::Npz).then(|| as_table(second, expected));
     let second = &array.transpose()?.unwrap_or_else(|| second.clone());
     let open = |transpose| {
         let (mut told, options) = (Remarks::default(), ReadOptions { transpose, ..own.clone() });
@@ -77,10 +78,16 @@ pub(crate) fn open_second(
     Ok(table)
 }
 
-/// An array of responses as a table, with the names that an array's targets have.
-fn as_table(array: &Input) -> Result<Input> {
-    let values = NpyFile::open(array)?.whole()?;
+/// An array of responses as a table, with the names that an array's targets have. Of an .npz file
+/// it is the array that is `expected`, if one is.
+fn as_table(array: &Input, expected: &[String]) -> Result<Input> {
+    let (chosen, stem) = match expected {
+        [name] if array.format()? == Format::Npz => (array.array(name)?, name.as_str()),
+        _ => (array.clone(), "y"),
+    };
+    let values = NpyFile::open(&chosen)?.whole()?;
     let names = Recipe::unnamed(0, values.view().ncols()).target_names();
+    let names: Vec<_> = names.iter().map(|name| name.replacen('y', stem, 1)).collect();
     let columns: Vec<Vec<f64>> =
         values.view().col_iter().map(|column| column.iter().copied().collect()).collect();
     let named =

@@ -168,7 +168,13 @@ impl Predictors {
                 expected.retain(|name| recipe.named || name.starts_with('x'));
                 let options =
                     first_options(input, roles.second.as_ref().unwrap_or(input), &with_codes)?;
-                let table = Table::open(input, &options, &expected, &mut remarks)?;
+                let mut table = Table::open(input, &options, &expected, &mut remarks)?;
+                let is_id = |name: &&String| {
+                    recipe.id.as_ref() == Some(name) || (options.transpose && !name.contains(','))
+                };
+                if let Some(name) = roles.carry.first().filter(is_id) {
+                    table.name_ids(name);
+                }
                 join(First::Table(&table), &mut recipe, &mut roles, &mut remarks)?;
                 let places = matching::table(&table, &recipe, &mut remarks)?;
                 Reader::Table(

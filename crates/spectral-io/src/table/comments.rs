@@ -1,41 +1,46 @@
-//! Lines that start with `#`. They are comments, but NumPy writes its header as one.
+//! Comments: lines that start with `#`. NumPy writes its header as one.
 
 use super::number::Notation;
 use super::records::Dialect;
 use super::sample::{Kind, Row, Sample, mode};
 use crate::names::fold;
 
-/// Whether a line starts with a mark that stands apart from what follows.
-pub(super) fn is_marked(line: &[u8]) -> bool {
-    matches!(line, [b'#'] | [b'#', b' ' | b'#', ..])
+/// What follows a mark of a comment that stands apart at the start of a line. `%` and `//` count
+/// only between spaces, since elsewhere `% fat` is a name.
+pub(super) fn after_mark(line: &[u8], dialect: Dialect) -> Option<&[u8]> {
+    match line {
+        [b'#'] => Some(&[]),
+        [b'#', b' ' | b'#', rest @ ..] => Some(rest),
+        [b'%', b' ', rest @ ..] | [b'/', b'/', b' ', rest @ ..] if dialect.separator == b' ' => {
+            Some(rest)
+        }
+        _ => None,
+    }
 }
 
 /// Whether a row is a comment. `#` also names a column of row numbers, and starts ids like `#12`.
 pub(super) fn is_comment(row: &Row, before: Option<&Row>, dialect: Dialect) -> bool {
-    if row.bytes.first() != Some(&b'#') {
+    let is_marked = after_mark(&row.bytes, dialect).is_some();
+    if !is_marked && !row.bytes.starts_with(b"#") {
         return false;
     }
     let numbers = row.kinds.iter().filter(|&&kind| kind == Kind::Number).count();
     let wordy = numbers * 2 < row.kinds.len();
     match before {
-        None => is_marked(&row.bytes) || (wordy && row.bytes.get(1) != Some(&dialect.separator)),
+        None => is_marked || (wordy && row.bytes.get(1) != Some(&dialect.separator)),
         Some(before) => {
             let ragged = before.kinds.len() != row.kinds.len();
-            is_marked(&row.bytes) && (ragged || (wordy && dialect.separator == b' '))
+            is_marked && (ragged || (wordy && dialect.separator == b' '))
         }
     }
 }
 
 /// Whether a line among rows of so many `cells` is a comment, and can't be a row that starts with `#`.
 pub(super) fn interrupts(line: &[u8], dialect: Dialect, cells: usize) -> bool {
-    if line.first() != Some(&b'#') {
-        return false;
-    }
-    let found = dialect.cells(line).count();
-    if is_marked(line) {
-        found != cells || dialect.separator == b' '
-    } else {
-        found == 1 && cells > 1
+    let found = || dialect.cells(line).count();
+    match after_mark(line, dialect) {
+        Some(_) => dialect.separator == b' ' || found() != cells,
+        None => line.starts_with(b"#") && cells > 1 && found() == 1,
     }
 }
 
@@ -53,9 +58,7 @@ impl Sample {
             .unwrap_or(0);
         let fits = |row: &Row| (extent..=cells).contains(&row.kinds.len());
         let readings = self.comments.iter().filter_map(|comment| {
-            let bare = comment
-                .bytes
-                .strip_prefix(b"# ")
+            let bare = after_mark(&comment.bytes, self.dialect)
                 .map(|rest| Row::new(rest, comment.start, self.dialect, notation));
             bare.filter(fits).or_else(|| Some(comment.clone()).filter(fits))
         });

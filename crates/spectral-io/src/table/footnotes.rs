@@ -1,7 +1,7 @@
 //! Text under a table.
 
 use super::Table;
-use super::comments::is_marked;
+use super::comments::after_mark;
 use super::records::line_ends;
 use super::sample::{Kind, kind};
 use crate::Result;
@@ -31,8 +31,8 @@ impl Table {
             let unclosed = line.iter().filter(|&&byte| byte == b'"').count() % 2 == 1;
             let is_note = self.needed > 1 && !unclosed && all_text && (misfit || sentence);
             let is_comment = self.has_comments
-                && line.starts_with(b"#")
-                && (is_marked(line) || cells.len() != self.needed);
+                && (after_mark(line, self.dialect).is_some()
+                    || (line.starts_with(b"#") && cells.len() != self.needed));
             if !is_note && !is_comment {
                 if ["total", "totals", "grand total", "sum", "mean", "average"]
                     .contains(&label.trim_end_matches(':'))

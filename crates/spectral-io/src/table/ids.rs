@@ -101,6 +101,13 @@ impl Table {
         self.names.get(name).or(is_first.then_some(0))
     }
 
+    /// Gives the ids this name, if they go by any.
+    pub fn name_ids(&mut self, name: &str) {
+        if self.names.get(name).is_none() && self.id_column(name).is_some() {
+            self.names.rename(0, name);
+        }
+    }
+
     /// The column of ids that the user named, and its ids. `advice` ends the error if there is none.
     pub fn named_ids(
         &self,
@@ -150,7 +157,9 @@ impl Table {
             .iter()
             .flat_map(|entry| entry.split(',').chain([entry.as_str()]))
             .filter(|name| self.names.get(name).is_none());
-        let labels = self.ids(0).unwrap_or_default();
+        // pandas puts its index last in Parquet.
+        let column = self.index.iter().position(|&is_index| is_index && self.has_schema());
+        let labels = self.ids(column.unwrap_or(0)).unwrap_or_default();
         let labels: HashSet<_> =
             (0..labels.len().min(limits::COLUMNS)).map(|row| fold(labels.text(row))).collect();
         let name = absent.find(|name| labels.contains(&fold(name)));

@@ -245,8 +245,9 @@ impl Table {
     /// Refuses text or infinity in a column of numbers. `advice` ends the message for text.
     pub fn check_numbers(&self, column: usize, profile: &Profile, advice: &str) -> Result<()> {
         let holds = |(cell, line): &(String, usize)| {
+            let (unit, at) = if self.text.transposed { ("row", "in") } else { ("column", "on") };
             format!(
-                "column {} holds {} on {}",
+                "{unit} {} holds {} {at} {}",
                 quote(self.name(column)),
                 quote(cell),
                 self.place(*line)

@@ -59,6 +59,8 @@ impl Dialect {
             };
             at += found;
             match (text[at], text.get(at + 1)) {
+                // A quote in a comment need not be closed.
+                (b'"', _) if text[start..].starts_with(b"# ") => at += 1,
                 (b'"', _) if self.opens_cell(&text[start..at]) => {
                     let close = at + closing_quote(&text[at..])?;
                     lines += line_ends(&text[at..close]);

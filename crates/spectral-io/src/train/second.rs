@@ -126,7 +126,8 @@ impl Training {
         let mut remarks = Remarks::default();
         let second = open_second(x, y, options, &expected_names(roles), &mut remarks)?;
         let mut roles = roles.clone();
-        if roles.targets.is_empty() && !y.format()?.is_table() {
+        let is_chosen = y.format()? == Format::Npz && roles.targets.len() == 1;
+        if is_chosen || (roles.targets.is_empty() && !y.format()?.is_table()) {
             roles.targets = second.names.all().to_vec();
         }
         let roles = &roles;
@@ -136,7 +137,13 @@ impl Training {
             }
             Format::Plink => Self::from_plink(x, second, options, roles, remarks),
             _ => {
-                let first = Table::open(x, &first_options(x, y, options)?, &[], &mut remarks)?;
+                let mut own = first_options(x, y, options)?;
+                // An id that is a word shows that there is a header, even if the rest are numbers.
+                let id = roles.id.iter().filter_map(|id| id.split('=').next());
+                let is_name = |id: &&str| id.contains(char::is_alphabetic) && !options.transpose;
+                let expected: Vec<String> = id.filter(is_name).map(str::to_owned).collect();
+                own.header = own.header.or((!expected.is_empty()).then_some(true));
+                let first = Table::open(x, &own, &expected, &mut remarks)?;
                 Self::from_two_tables(first, second, options, roles, remarks)
             }
         }

@@ -9,6 +9,15 @@ const CODES: [f64; 9] = [-99.0, -99.9, -99.99, -200.0, -999.0, -999.9, -999.99, 
 /// Fewer rows than this can rise one by one by chance.
 const COUNTER_ROWS: usize = 10;
 
+/// Whether a number is of the kind that people and instruments choose for a code: below zero, one
+/// digit repeated, the largest of a type, or huge. A dose of 1000 beside 1, 10 and 100 is none.
+fn could_be_code(value: f64) -> bool {
+    let digits = (value as f32).to_string().replace('.', "").into_bytes();
+    let repeats = digits.len() > 1 && digits.iter().all(|&digit| digit == digits[0]);
+    let is_largest = [8, 15, 16, 31, 32].iter().any(|&bits| value + 1.0 == 2_f64.powi(bits));
+    value < 0.0 || repeats || is_largest || value >= 1e20
+}
+
 /// The lowest value of each column, how often it appears, and the next lowest.
 struct Lowest {
     value: Vec<f64>,
@@ -65,10 +74,11 @@ impl Extremes {
         }
         [(low, high, 1.0), (high, low, -1.0)].into_iter().find_map(|(end, other, sign)| {
             let (value, next, times) = (end.value[slot], end.next[slot], end.times[slot]);
-            // Three distinct values may be a design, and many zeros are usually real.
+            // Three distinct values may be a design.
             let varied = next < -other.next[slot];
             let far = next - value > 4.0 * (-other.value[slot] - next);
-            (times > 2 && value != 0.0 && varied && far).then_some((sign * value, times))
+            (times > 2 && varied && far && could_be_code(sign * value))
+                .then_some((sign * value, times))
         })
     }
 

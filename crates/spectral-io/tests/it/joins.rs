@@ -116,6 +116,22 @@ fn rows_are_paired_in_order_only_if_nothing_disagrees() {
 }
 
 #[test]
+fn the_id_shows_a_header_of_wavelengths() {
+    let training =
+        by_id("sample,900,902\ns1,1,800\ns2,2,1000\n", "sample,y\ns2,4\ns1,3\n").unwrap();
+    assert_eq!(rows(&training), [[1., 800., 3.], [2., 1000., 4.]]);
+    let (mut wanted, turned) = (PredictRoles::default(), options(|o| o.transpose = true));
+    wanted.carry = vec!["sample".into()];
+    let new = Input::from_bytes("new", "nm,p,q\n902,7,8\n900,5,6\n");
+    let predictors = Predictors::open_with(&new, &turned, training.recipe(), &wanted).unwrap();
+    let tally = predictors.scan::<Error>(|block| {
+        assert_eq!((nested(block.x())[1].clone(), block.carried(1, 0)), (vec![6., 8.], "q"));
+        Ok(())
+    });
+    assert_eq!((tally.unwrap().rows, predictors.carried_names()), (2, &wanted.carry[..]));
+}
+
+#[test]
 fn samples_in_columns() {
     let turned = options(|o| o.transpose = true);
     let named = roles("y", |r| r.id = Some("sample".into()));

@@ -37,6 +37,9 @@ fn the_arrays_of_an_npz_file_are_found_by_name() {
     let inputs = ArrayInputs::from_npz(&fixture("dense.npz"), &roles).unwrap();
     let training = Training::from_arrays(&inputs, &options(|_| {}), &roles).unwrap();
     assert_eq!(rows(&training), [[1., 4., 7., 1.], [-2., 5., 8., 2.], [3., 6., 9., 3.]]);
+    let (file, named) = (fixture("dense.npz"), Roles::new(["w"]));
+    let other = Training::from_join(&file, &file, &options(|_| {}), &named).unwrap();
+    assert_eq!(rows(&other), [[1., 4., 1.], [-2., 5., 2.], [3., 6., 3.]]);
     let error = ArrayInputs::from_npz(&fixture("dense.npz"), &Roles::new(["fat"])).unwrap_err();
     assert!(error.to_string().contains("no array named \"fat\"; it has \"X\", \"y\", \"w\""));
 }

@@ -147,11 +147,12 @@ fn labels_that_spell_one_number_stay_apart_in_training_and_prediction() {
 
 #[test]
 fn a_far_off_value_that_repeats_is_suspect() {
-    for code in [-200.0, -777.0, 9999.0] {
+    for code in [-200.0, -777.0, 9999.0, 999.9, 65535.0] {
         let training = column(|i| if i % 5 == 0 { code } else { f64::from(i % 13) });
         assert!(training.warnings()[0].contains(&format!("\"a\" holds {code} in 8 rows")));
     }
-    let ordinary: [fn(i32) -> f64; 3] = [
+    let ordinary: [fn(i32) -> f64; 4] = [
+        |i| 10_f64.powi(i % 4),
         |i| if i % 5 == 0 { 0.0 } else { f64::from(500 + i % 13) },
         |i| [0.0, 1.0, 100.0][i as usize % 3],
         |i| if i == 7 { 9999.0 } else { f64::from(i % 13) },

@@ -147,6 +147,8 @@ fn comments_escapes_and_stacked_headers() {
     for text in [
         "# run 7\n# a b y\n1 5 9\n2 3 8\n4 4 7\n# run 7 ended\n",
         "# made by: lab, room 2\na,b,y\n1,5,9\n2,3,8\n4,4,7\n#end\n",
+        "% a b y\n1 5 9\n2 3 8\n4 4 7\n% run 7 ended\n",
+        "# lamp, \"old\na,b,y\n1,5,9\n2,3,8\n4,4,7\n# \"end\n",
         "a,b,y\n1,5,9\n# lamp changed\n2,3,8\n4,4,7\n",
         ",inputs,inputs,output\n,a,b,y\n0,1,5,9\n1,2,3,8\n2,4,4,7\n",
         "kind,inputs,inputs,output\nname,a,b,y\nplot,,,\n0,1,5,9\n1,2,3,8\n2,4,4,7\n",
