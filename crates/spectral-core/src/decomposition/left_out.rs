@@ -110,6 +110,14 @@ impl Decomposition<'_> {
         Some((scores, base.row(0).iter().map(|value| value / entry).collect()))
     }
 
+    /// The fixed columns F that are not dependent; the triangle W for which Q = FW is orthonormal,
+    /// once F is centred and weighted; and QᵀX, for every centred column in the data's units.
+    #[doc(hidden)]
+    pub fn fixed_directions(&self) -> (&[usize], MatRef<'_, f64>, MatRef<'_, f64>) {
+        let fixed = &self.frame.fixed;
+        (&fixed.columns, fixed.whitening.as_ref(), fixed.loadings.as_ref())
+    }
+
     /// The rows of the [`basis`](Self::basis) for the fixed columns that are not dependent.
     pub fn fixed_basis(&self) -> Result<Mat<f64>> {
         let (fixed, rank) = (&self.frame.fixed, self.spectrum().rank());

@@ -4,11 +4,13 @@ mod compressed;
 mod dense;
 mod moments;
 mod prepared;
+mod projected;
 mod sparse;
 
 pub use dense::Diagonal;
 pub use moments::Moments;
 pub use prepared::{Preparation, Prepared, Target};
+pub use projected::{Projected, ProjectedTarget};
 use rayon::prelude::*;
 pub use sparse::Sparse;
 

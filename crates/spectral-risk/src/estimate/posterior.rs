@@ -1,0 +1,242 @@
+//! How well ridge knows its fixed effects and its fitted means.
+//!
+//! For a row with the fixed part f and the other part z, let z̃ be z less what f predicts of it. The
+//! variance of its fitted mean is s² times
+//!
+//! fᵀ(FᵀF)⁻¹f + Σ (vᵢᵀz̃)²/(σᵢ² + λ) + (‖z̃‖² − Σ (vᵢᵀz̃)²)/λ.
+
+use serde::{Deserialize, Serialize};
+use spectral_core::linalg::{add_product, column, dot, multiply, multiply_threaded};
+use spectral_core::{Decomposition, Error, Mat, MatRef, Result};
+
+use super::prior::{Prior, among_fixed, kernel_columns, padded};
+
+/// A matrix that can be saved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Stored {
+    rows: usize,
+    columns: usize,
+    values: Vec<f64>,
+}
+
+impl Stored {
+    fn new(matrix: MatRef<'_, f64>) -> Self {
+        let mut values = Vec::with_capacity(matrix.nrows() * matrix.ncols());
+        matrix.col_iter().for_each(|column| values.extend(column.iter()));
+        Self { rows: matrix.nrows(), columns: matrix.ncols(), values }
+    }
+
+    fn view(&self) -> MatRef<'_, f64> {
+        MatRef::from_column_major_slice(&self.values, self.rows, self.columns)
+    }
+
+    fn is(&self, rows: usize, columns: usize) -> bool {
+        (self.rows, self.columns) == (rows, columns)
+            && rows.checked_mul(columns) == Some(self.values.len())
+    }
+}
+
+/// What the two sums over directions need.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Directions {
+    eigenvalues: Vec<f64>,
+    /// The share of ‖z̃‖² below which a part outside the directions is only rounding.
+    rounding: f64,
+}
+
+/// Σⱼ aᵢⱼbᵢⱼ for each row.
+fn row_products(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> Vec<f64> {
+    let mut sums = vec![0.0; a.nrows()];
+    for (a, b) in a.col_iter().zip(b.col_iter()) {
+        sums.iter_mut().zip(a.iter().zip(b.iter())).for_each(|(sum, (a, b))| *sum += a * b);
+    }
+    sums
+}
+
+impl Directions {
+    fn new(whole: &Decomposition<'_>, prior: &Prior<'_>) -> Self {
+        let rounding =
+            if prior.is_spanned(whole) { f64::MAX } else { (64.0 * whole.precision()).min(1e-7) };
+        Self { eigenvalues: whole.spectrum().eigenvalues().collect(), rounding }
+    }
+
+    /// Σ scoreᵢ² weight(σᵢ², λ) for each row and penalty.
+    fn sums(&self, scores: &Mat<f64>, penalties: &[f64], weight: fn(f64, f64) -> f64) -> Mat<f64> {
+        let (rows, rank) = scores.shape();
+        let squares = Mat::from_fn(rows, rank, |i, k| scores[(i, k)].powi(2));
+        let table =
+            Mat::from_fn(rank, penalties.len(), |k, t| weight(self.eigenvalues[k], penalties[t]));
+        multiply_threaded(squares.as_ref(), table.as_ref())
+    }
+
+    /// The module's formula. Each row comes with its first term, its ‖z̃‖², and the size of the terms
+    /// that cancelled to give that.
+    fn variances(&self, rows: &[[f64; 3]], scores: &Mat<f64>, penalties: &[f64]) -> Mat<f64> {
+        let mut variances = self.sums(scores, penalties, |d, penalty| (d + penalty).recip());
+        let inside = row_products(scores.as_ref(), scores.as_ref());
+        for (i, (&[leverage, length, size], inside)) in rows.iter().zip(inside).enumerate() {
+            let outside = Some(length - inside).filter(|&left| left > self.rounding * size);
+            for (variance, penalty) in variances.row_mut(i).iter_mut().zip(penalties) {
+                *variance += leverage + outside.map_or(0.0, |left| left / penalty);
+            }
+        }
+        variances
+    }
+}
+
+/// The fixed columns that are not dependent, and the variances of their coefficients in units of s²,
+/// with one column a penalty. A variance is infinite if least squares doesn't determine the effect.
+pub fn fixed_variances(
+    whole: &Decomposition<'_>,
+    prior: &Prior<'_>,
+    penalties: &[f64],
+) -> Result<(Vec<usize>, Mat<f64>)> {
+    let (fixed, whitening, _) = whole.fixed_directions();
+    if fixed.is_empty() {
+        return Ok((Vec::new(), Mat::zeros(0, penalties.len())));
+    }
+    // An effect is the fitted mean of a row that has a 1 in its column, and z = 0.
+    let among = among_fixed(whole, &prior.overlap(whole)?);
+    let lengths = row_products(multiply(whitening, among.as_ref()).as_ref(), whitening);
+    let each = row_products(whitening, whitening).into_iter().zip(lengths);
+    let rows: Vec<_> = each.map(|(leverage, length)| [leverage, length, length]).collect();
+    let directions = Directions::new(whole, prior);
+    Ok((fixed.to_vec(), directions.variances(&rows, &whole.fixed_basis()?, penalties)))
+}
+
+/// How ‖z − z̄‖² follows from a centred row.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+enum Metric {
+    /// Each column's factor.
+    Columns(Vec<f64>),
+    /// The coefficients of the function zᵀz̄, which are zero without an intercept. With centres, the
+    /// length counts what they miss of a row, or one far from them all would seem to be known exactly.
+    Kernel(Vec<f64>),
+}
+
+/// All that the variance of a fitted mean needs, for any penalty. It holds V, which for wide data is
+/// as large as X.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Posterior {
+    means: Vec<f64>,
+    metric: Metric,
+    /// The leverage that the intercept gives any row.
+    of_mean: f64,
+    fixed: Vec<usize>,
+    whitening: Stored,
+    overlap: Stored,
+    among_fixed: Stored,
+    /// From a centred row to vᵢᵀ(z − z̄), and from its fixed columns to the rest of vᵢᵀz̃.
+    basis: Stored,
+    fixed_basis: Stored,
+    directions: Directions,
+}
+
+impl Posterior {
+    /// For a decomposition and the prior of its columns.
+    pub fn new(whole: &Decomposition<'_>, prior: &Prior<'_>) -> Result<Self> {
+        let (fixed, whitening, _) = whole.fixed_directions();
+        let (overlap, mut basis) = (prior.overlap(whole)?, whole.basis()?);
+        let fixed_basis = Mat::from_fn(fixed.len(), basis.ncols(), |at, k| basis[(fixed[at], k)]);
+        fixed.iter().for_each(|&j| basis.row_mut(j).fill(0.0));
+        let of_mean = f64::from(whole.has_intercept()) / whole.weight();
+        let metric = match prior {
+            Prior::Columns(factors) => Metric::Columns(factors.clone()),
+            Prior::Kernel(rows) => {
+                let mut shares = vec![0.0; whole.features()];
+                let pairs = rows.indices().zip(kernel_columns(whole));
+                pairs.for_each(|(row, column)| shares[column] = rows.weight(row) * of_mean);
+                Metric::Kernel(shares)
+            }
+            Prior::Centres(centres) => {
+                let (centres, means) = (padded(whole, *centres), whole.feature_means());
+                let mean = multiply(centres.transpose(), column(&means));
+                Metric::Kernel(multiply(centres.as_ref(), mean.as_ref()).col_as_slice(0).to_vec())
+            }
+        };
+        Ok(Self {
+            means: whole.feature_means(),
+            metric,
+            of_mean,
+            fixed: fixed.to_vec(),
+            whitening: Stored::new(whitening),
+            among_fixed: Stored::new(among_fixed(whole, &overlap).as_ref()),
+            overlap: Stored::new(overlap.as_ref()),
+            basis: Stored::new(basis.as_ref()),
+            fixed_basis: Stored::new(fixed_basis.as_ref()),
+            directions: Directions::new(whole, prior),
+        })
+    }
+
+    /// Whether one that was read from a file can be applied to so many features.
+    pub fn takes(&self, features: usize) -> bool {
+        let (fixed, rank) = (self.fixed.len(), self.directions.eigenvalues.len());
+        let (Metric::Columns(each) | Metric::Kernel(each)) = &self.metric;
+        [self.means.len(), each.len()] == [features; 2]
+            && self.fixed.iter().all(|&j| j < features)
+            && self.whitening.is(fixed, fixed)
+            && self.among_fixed.is(fixed, fixed)
+            && self.overlap.is(features, fixed)
+            && self.basis.is(features, rank)
+            && self.fixed_basis.is(fixed, rank)
+    }
+
+    /// ‖z − z̄‖² for each centred row, and the size of the terms that it is made of.
+    fn lengths(&self, centred: &Mat<f64>, diagonal: &[f64]) -> Result<Vec<[f64; 2]>> {
+        let (rows, features) = centred.shape();
+        match &self.metric {
+            Metric::Columns(by) => {
+                let z = Mat::from_fn(rows, features, |i, j| centred[(i, j)] * by[j]);
+                Ok(row_products(z.as_ref(), z.as_ref()).into_iter().map(|sum| [sum; 2]).collect())
+            }
+            Metric::Kernel(shares) => {
+                Error::check_length("values of k(x, x)", diagonal.len(), "rows", rows)?;
+                let of_mean = dot(shares, &self.means);
+                let with_mean = multiply(centred.as_ref(), column(shares));
+                let one = |(own, gap): (&f64, &f64)| [(own - 2.0 * gap - of_mean).max(0.0), *own];
+                Ok(diagonal.iter().zip(with_mean.col_as_slice(0)).map(one).collect())
+            }
+        }
+    }
+
+    /// For each row and penalty, the variance of the fitted mean in units of s², and the
+    /// reliability Σ gᵢ(vᵢᵀ(z − z̄))²/‖z − z̄‖², which is 0 at z̄. A kernel needs the `diagonal`
+    /// k(x, x) of each row, and other priors ignore it.
+    pub fn at(
+        &self,
+        x: MatRef<'_, f64>,
+        diagonal: &[f64],
+        penalties: &[f64],
+    ) -> Result<(Mat<f64>, Mat<f64>)> {
+        if !self.takes(x.ncols()) {
+            Error::check_length("features", x.ncols(), "in the model", self.means.len())?;
+            return Err(Error::Unsuitable("what the standard errors need is damaged".into()));
+        }
+        Error::check_finite("X", x)?;
+        let centred = Mat::from_fn(x.nrows(), x.ncols(), |i, j| x[(i, j)] - self.means[j]);
+        let lengths = self.lengths(&centred, diagonal)?;
+        let mut scores = multiply_threaded(centred.as_ref(), self.basis.view());
+        let mut reliability = self.directions.sums(&scores, penalties, |d, by| d / (d + by));
+        for (row, &[length, _]) in reliability.row_iter_mut().zip(&lengths) {
+            let share = |known: f64| if length > 0.0 { (known / length).min(1.0) } else { 0.0 };
+            row.iter_mut().for_each(|known| *known = share(*known));
+        }
+
+        let own = Mat::from_fn(x.nrows(), self.fixed.len(), |i, at| centred[(i, self.fixed[at])]);
+        add_product(scores.as_mut(), own.as_ref(), self.fixed_basis.view(), 1.0);
+        let q = multiply(own.as_ref(), self.whitening.view());
+        let with_q = |other: Mat<f64>| row_products(q.as_ref(), other.as_ref());
+        let leverages = with_q(q.clone());
+        let predicted = with_q(multiply(q.as_ref(), self.among_fixed.view()));
+        let shared = with_q(multiply(centred.as_ref(), self.overlap.view()));
+        let one = |(i, [length, size]): (usize, [f64; 2])| {
+            let left = length - 2.0 * shared[i] + predicted[i];
+            [self.of_mean + leverages[i], left, size + predicted[i]]
+        };
+        let rows: Vec<_> = lengths.into_iter().enumerate().map(one).collect();
+        if !rows.iter().flatten().all(|term| term.is_finite()) {
+            return Err(Error::Unsuitable("a row is too large to have a standard error".into()));
+        }
+        Ok((self.directions.variances(&rows, &scores, penalties), reliability))
+    }
+}
