@@ -4,6 +4,7 @@ mod error;
 mod model;
 
 pub use error::{Error, Result};
+pub use model::FixedEffect;
 pub use model::LocalWidths;
 pub use model::Model;
 pub use spectral_core::{self, Data, Mat, MatRef, Spec, faer};

@@ -58,6 +58,20 @@ pub enum Concern {
     AutoWithManyTargets { most: usize },
     /// A fit inside `auto` had no two groups to tune on.
     AutoWithOneGroup,
+    /// These fixed features depend on those before them.
+    DependentFixed { features: Vec<usize> },
+    /// REML's likelihood is greatest at a heritability of 0, or of 1.
+    HeritabilityOnBoundary { at_one: bool },
+    /// Bands were given with the filter `auto`.
+    BandsUseRidge,
+    /// The noise's standard deviation was given to a rule that doesn't use it.
+    NoiseUnused,
+    /// No strength leaves residuals as small as the stated noise.
+    NoiseTooSmall,
+    /// Every strength does.
+    NoiseTooLarge,
+    /// The L-curve has no corner.
+    NoCorner,
     /// Centres stand in for a kernel matrix that would be too large or slow.
     CentersUsed { centers: usize, rows: usize },
     /// On a sample, a kernel had this share of a straight line's squared error.
@@ -152,7 +166,13 @@ fn classes_have(labels: &[String]) -> String {
 impl Concern {
     /// Whether this only informs, and says nothing against the model.
     pub(crate) fn is_note(&self) -> bool {
-        matches!(self, Self::CentersUsed { .. } | Self::CurveWouldHelp { .. })
+        matches!(
+            self,
+            Self::CentersUsed { .. }
+                | Self::CurveWouldHelp { .. }
+                | Self::DependentFixed { .. }
+                | Self::BandsUseRidge
+        )
     }
 
     /// What is wrong, and what to do about it. `spell` writes the settings that it names.
@@ -257,6 +277,36 @@ impl Concern {
                  straight line; try {}",
                 (100.0 * (1.0 - share)).floor(),
                 spell(Setting::Kernel, Some("auto"))
+            ),
+            Self::DependentFixed { features } => match features.len() {
+                1 => "one fixed feature follows from those before it, and has the coefficient 0".into(),
+                count => format!("{count} fixed features follow from those before them, and have the coefficient 0"),
+            },
+            Self::HeritabilityOnBoundary { at_one } => {
+                let (value, none) = if *at_one { (1, "noise") } else { (0, "signal") };
+                format!(
+                    "the heritability lies on its boundary at {value}, so it has no standard error; \
+                     the data shows no {none}, or is too little to tell signal from noise"
+                )
+            }
+            Self::BandsUseRidge => format!("with {}, the filter auto is ridge", spell(Setting::Bands, None)),
+            Self::NoiseUnused => format!(
+                "{} has no effect without {}",
+                spell(Setting::NoiseSd, None),
+                spell(Setting::Select, Some("discrepancy"))
+            ),
+            Self::NoiseTooSmall => format!(
+                "no strength leaves residuals as small as {}, so the least shrinkage was taken; \
+                 the noise is larger than that, or the model doesn't fit",
+                spell(Setting::NoiseSd, None)
+            ),
+            Self::NoiseTooLarge => format!(
+                "{} accounts for all of the target's variation, so the most shrinkage was taken",
+                spell(Setting::NoiseSd, None)
+            ),
+            Self::NoCorner => format!(
+                "the L-curve has no corner, so its choice is arbitrary; {} is safer",
+                spell(Setting::Select, Some("cv"))
             ),
             Self::AutoWithOneGroup => "some fits inside auto had one group only, and were tuned on its rows \
                  as if they were independent"

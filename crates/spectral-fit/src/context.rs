@@ -34,6 +34,11 @@ impl<'a> Context<'a> {
         Self { progress, stop, concerns: Mutex::default() }
     }
 
+    /// A context for work that may be thrown away. It keeps its own concerns, and shows no progress.
+    pub fn aside(&self) -> Self {
+        Self::new(None, self.stop)
+    }
+
     /// Records a concern about the whole fit.
     pub fn warn(&self, concern: Concern) {
         self.record(None, concern);

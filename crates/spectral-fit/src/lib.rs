@@ -53,6 +53,7 @@ pub use model::{
     Model, Predictor, ResponseCurve, Score, TargetModel, Warning,
 };
 pub use model::{Classes, HeldOutClasses, LabelKind, Levels};
+pub use model::{Effects, LCurve, StandardErrors, Uncertainty, Variance};
 pub use plan::{ClassWeights, available_memory};
 pub use regression::{Classifier, Comparison, FoldErrors, Regression};
 pub use rule::Rule;

@@ -26,11 +26,25 @@ pub enum Rule {
     Evidence,
     /// No score. The strength must be given.
     None,
+    /// The most shrinkage whose mean squared residual is at most the
+    /// [noise's variance](crate::Regression::noise_sd). GCV scores the choice.
+    Discrepancy,
+    /// The point of greatest curvature of (log ‖residual‖, log ‖coefficients‖). GCV scores the choice.
+    LCurve,
 }
 
 impl Rule {
-    const ALL: [Self; 7] =
-        [Self::Loo, Self::Cv, Self::Holdout, Self::Gcv, Self::Sure, Self::Evidence, Self::None];
+    const ALL: [Self; 9] = [
+        Self::Loo,
+        Self::Cv,
+        Self::Holdout,
+        Self::Gcv,
+        Self::Sure,
+        Self::Evidence,
+        Self::Discrepancy,
+        Self::LCurve,
+        Self::None,
+    ];
 
     /// The name that [`FromStr`] reads, such as `loo`.
     pub fn name(self) -> &'static str {
@@ -51,6 +65,8 @@ impl Rule {
             Self::Sure => ("sure", "Stein's unbiased estimate"),
             Self::Evidence => ("evidence", "the evidence"),
             Self::None => ("none", "no rule"),
+            Self::Discrepancy => ("discrepancy", "the discrepancy principle"),
+            Self::LCurve => ("lcurve", "the L-curve"),
         }
     }
 
@@ -61,7 +77,17 @@ impl Rule {
 
     /// Whether the rule works from the spectrum alone, and holds no row out.
     pub(crate) fn is_formula(self) -> bool {
-        matches!(self, Self::Gcv | Self::Sure | Self::Evidence)
+        matches!(self, Self::Gcv | Self::Sure | Self::Evidence) || self.is_inverse()
+    }
+
+    /// Whether it is a rule of inverse problems, which chooses with no estimate of the error.
+    pub(crate) fn is_inverse(self) -> bool {
+        matches!(self, Self::Discrepancy | Self::LCurve)
+    }
+
+    /// The rule that gives the score.
+    pub(crate) fn scored_by(self) -> Self {
+        if self.is_inverse() { Self::Gcv } else { self }
     }
 }
 

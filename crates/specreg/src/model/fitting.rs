@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use spectral_fit::{Classes, Concern, Regression, Rows, TargetModel, Warning};
 use spectral_io::{Batch, Intervals, Recipe, Score, Target, Training, printable};
 
-use super::{Calibration, Details, FitRecord, Model, Part, classes};
+use super::{Calibration, Details, FitRecord, Model, Part, Structure, classes};
 use crate::{Error, Result};
 
 /// How many names a warning lists before it counts the rest.
@@ -113,6 +113,7 @@ impl Error {
 struct Assembly {
     stored: spectral_io::Model,
     parts: Vec<Part>,
+    structure: Structure,
     calibration: Calibration,
     classes: Option<Classes>,
     details: Vec<Details>,
@@ -128,6 +129,10 @@ impl Assembly {
         let targets: Vec<_> =
             classes::target_names(&recipe, classes.as_ref()).into_iter().map(blank).collect();
         Self {
+            structure: Structure {
+                effects: vec![Default::default(); targets.len()],
+                ..Structure::default()
+            },
             details: vec![Details::default(); targets.len()],
             stored: spectral_io::Model::new(recipe, targets),
             parts: Vec::new(),
@@ -140,13 +145,16 @@ impl Assembly {
     }
 
     /// Takes in a fit whose targets have these places among the recipe's.
-    fn add(&mut self, fit: spectral_fit::Model, places: &[usize]) {
+    fn add(&mut self, mut fit: spectral_fit::Model, places: &[usize]) {
         fit.warnings().iter().for_each(|warning| self.warn(warning, &fit, places));
-        for note in fit.notes().iter().map(|note| &note.message) {
-            if !self.notes.contains(note) {
-                self.notes.push(note.clone());
+        for note in fit.notes() {
+            let note = self.worded(note, &fit);
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
             }
         }
+        self.structure.smoothness = fit.smoothness();
+        self.structure.uncertainty.extend(fit.take_uncertainty());
         let (maps, layout) = (fit.feature_maps().clone(), fit.layout().clone());
         self.parts.push(Part { targets: places.to_vec(), maps, layout });
         self.calibration.add(&fit);
@@ -164,24 +172,29 @@ impl Assembly {
             let diagnostics = fitted.diagnostics.take();
             self.details[place] = Details {
                 held_out: fitted.held_out.take(),
-                singular_values: singular_values
-                    .as_ref()
-                    .filter(|_| diagnostics.is_some() && !leads)
-                    .cloned(),
+                singular_values: fitted.singular_values.take().or_else(|| {
+                    singular_values.as_ref().filter(|_| diagnostics.is_some() && !leads).cloned()
+                }),
                 diagnostics,
             };
+            self.structure.effects[place] = std::mem::take(&mut fitted.effects);
             fill(&mut self.stored.targets[place], fitted, rows);
         }
     }
 
+    /// A message with the names of the features that the fit knows only by number.
+    fn worded(&self, warning: &Warning, fit: &spectral_fit::Model) -> String {
+        let Some(Concern::ConstantFeatures { features, .. } | Concern::DependentFixed { features }) =
+            &warning.concern
+        else {
+            return warning.message.clone();
+        };
+        let names = fit.feature_maps().names(self.stored.recipe.feature_names());
+        format!("{}: {}", warning.message, list(features.iter().filter_map(|&at| names.get(at))))
+    }
+
     fn warn(&mut self, warning: &Warning, fit: &spectral_fit::Model, places: &[usize]) {
-        let mut message = warning.message.clone();
-        // The fit knows the constant features only by number.
-        if let Some(Concern::ConstantFeatures { features, .. }) = &warning.concern {
-            let names = fit.feature_maps().names(self.stored.recipe.feature_names());
-            message =
-                format!("{message}: {}", list(features.iter().filter_map(|&at| names.get(at))));
-        }
+        let message = self.worded(warning, fit);
         let at = *self.places.entry(message.clone()).or_insert(self.warnings.len());
         if at == self.warnings.len() {
             self.warnings.push((message, Vec::new()));
@@ -207,6 +220,7 @@ impl Assembly {
         Model {
             stored: self.stored,
             parts: self.parts,
+            structure: self.structure,
             classes: self.classes,
             calibration: self.calibration,
             record: FitRecord { notes: self.notes, targets: self.details },

@@ -9,6 +9,7 @@ mod kernel;
 mod parts;
 mod report;
 mod storage;
+mod structure;
 
 use serde::{Deserialize, Serialize};
 use spectral_fit::{Classes, Diagnostics, HeldOutRows, Intervals};
@@ -17,6 +18,8 @@ use spectral_io::{Recipe, Target};
 use self::calibration::Calibration;
 pub use self::calibration::LocalWidths;
 use self::parts::Part;
+pub use self::structure::FixedEffect;
+use self::structure::Structure;
 use crate::{Error, Result};
 
 /// A linear model for each target, with the names of its columns and the steps that make its
@@ -25,6 +28,7 @@ use crate::{Error, Result};
 pub struct Model {
     stored: spectral_io::Model,
     parts: Vec<Part>,
+    structure: Structure,
     calibration: Calibration,
     classes: Option<Classes>,
     record: FitRecord,
@@ -43,7 +47,7 @@ struct FitRecord {
 struct Details {
     held_out: Option<HeldOutRows>,
     diagnostics: Option<Diagnostics>,
-    /// Set if the target has other rows than the first, and so another spectrum.
+    /// Set if the target has other rows than the first, or bands, and so another spectrum.
     singular_values: Option<Vec<f64>>,
 }
 

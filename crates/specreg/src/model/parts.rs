@@ -70,9 +70,17 @@ impl Model {
 
     /// The feature maps and the coefficients, ready for many calls or for a linear operator.
     pub fn predictor(&self) -> Result<Predictor> {
+        let targets = self.targets();
+        self.predictor_of(|at| (targets[at].intercept, &targets[at].coefficients))
+    }
+
+    /// The feature maps, with any intercept and coefficients for each target.
+    pub(super) fn predictor_of<'a>(
+        &self,
+        linear: impl Fn(usize) -> (f64, &'a [f64]),
+    ) -> Result<Predictor> {
         let of_part = |part: &Part| {
-            let targets = part.targets.iter().map(|&target| &self.targets()[target]);
-            Predictor::new(targets.map(|target| (target.intercept, &target.coefficients[..])))?
+            Predictor::new(part.targets.iter().map(|&target| linear(target)))?
                 .after(part.maps.clone())
         };
         let each = self.parts.iter().map(|part| Ok((of_part(part)?, &part.targets[..])));

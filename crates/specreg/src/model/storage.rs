@@ -6,7 +6,7 @@ use bincode::config::{self, Config};
 
 use spectral_io::{Extensions, Output};
 
-use super::{Calibration, FitRecord, Model, classes, parts};
+use super::{Calibration, FitRecord, Model, Structure, classes, parts};
 use crate::{Error, Result};
 
 /// Starts the record of a fit in a snapshot. It names the release that fixed the record's layout.
@@ -21,6 +21,7 @@ impl Model {
     fn sections(&self, whole: bool) -> Result<Extensions> {
         let mut sections = Extensions::default();
         parts::write(&self.parts, &mut sections)?;
+        self.structure.write(&mut sections)?;
         self.calibration.write(&mut sections, whole)?;
         classes::write(self.classes(), &mut sections, whole)?;
         Ok(sections)
@@ -28,10 +29,11 @@ impl Model {
 
     fn loaded((stored, mut sections): (spectral_io::Model, Extensions)) -> Result<Self> {
         let parts = parts::read(&stored, &mut sections)?;
+        let structure = Structure::read(&stored, &parts, &mut sections)?;
         let calibration = Calibration::read(&stored, &mut sections)?;
         let classes = classes::read(&stored, &mut sections)?;
         sections.finish()?;
-        Ok(Self { stored, parts, calibration, classes, record: FitRecord::default() })
+        Ok(Self { stored, parts, structure, calibration, classes, record: FitRecord::default() })
     }
 
     /// Writes the model file, whole or not at all.

@@ -8,4 +8,5 @@ mod outputs;
 mod predict;
 mod release;
 mod scale;
+mod structure;
 mod theory;

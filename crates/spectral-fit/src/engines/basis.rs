@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use spectral_core::{Decomposition, Error, Need, Result, Rows, Structure, Summary};
 
+use spectral_risk::estimate::Prior;
+
 use super::{Fold, Sample};
 use crate::context::Context;
 
@@ -112,6 +114,32 @@ impl<'s> Basis<'s> {
         self.is_tolerant() && self.rough.whole.get().is_some_and(shortcut)
     }
 
+    /// The same rows, with each column multiplied by a weight.
+    pub fn reweighted(&self, columns: Vec<f64>) -> Self {
+        let weighting = Weighting { columns: Some(columns), ..self.weighting.clone() };
+        Self::weighted(self.sample, weighting, Arc::clone(&self.total))
+    }
+
+    /// The prior that ridge stands for on these directions.
+    pub fn prior(&self) -> Result<Prior<'s>> {
+        let (description, whole) = (self.sample.features.description(), self.whole()?);
+        if let Some(centres) = &description.centres {
+            return Ok(Prior::Centres(centres.whitening()));
+        }
+        if whole.is_kernel() {
+            return self.sample.data().map(Prior::Kernel).ok_or(Error::Empty("rows in memory"));
+        }
+        let mut factors =
+            self.weighting.columns.clone().unwrap_or_else(|| vec![1.0; whole.features()]);
+        description.layout.fixed.iter().for_each(|&j| factors[j] = 0.0);
+        for (factor, spread) in factors.iter_mut().zip(whole.feature_spreads()) {
+            if description.scale {
+                *factor = if spread > 0.0 { *factor / spread } else { 0.0 };
+            }
+        }
+        Ok(Prior::Columns(factors))
+    }
+
     /// The decomposition of all the rows.
     pub fn whole(&self) -> Result<&Decomposition<'s>> {
         if self.is_tolerant() {
@@ -139,6 +167,14 @@ impl<'s> Basis<'s> {
             method.decompose_summary_of(summary, &structure, rows, stop)
         };
         let whole = match (sample.parts(), sample.data()) {
+            // One summary of tall rows serves every weighting that it is accurate enough for.
+            ([], Some(data)) if columns.is_some() && data.len() > data.features() => {
+                let total = cached(&self.total, || method.summarise(&data))?;
+                match method.decompose_summary_with(total, &structure) {
+                    Err(Error::IllConditioned) => method.decompose_with(&data, &structure),
+                    outcome => outcome,
+                }
+            }
             ([], Some(data)) => method.decompose_with(&data, &structure),
             ([], None) => Err(Error::Empty("rows of positive weight")),
             ([only], _) => of_summary(only),

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use spectral_core::{Error, Filter, Result};
-use spectral_iter::{Descent, Prepared, Stop};
+use spectral_iter::{Descent, Operator, Stop};
 
 use crate::context::Context;
 
@@ -16,7 +16,7 @@ pub(crate) fn not_an_iteration(filter: &str) -> Error {
 /// Runs a filter's iteration on a prepared response, where `largest` is the design's largest σ².
 /// `visit` gets each step and its iterate.
 pub(super) fn descend(
-    (x, largest): (&Prepared<'_>, f64),
+    (x, largest): (&dyn Operator, f64),
     y: &[f64],
     filter: &dyn Filter,
     context: &Context<'_>,

@@ -34,6 +34,11 @@ impl RowSource<'_> {
 pub(crate) enum Step {
     Preprocess(Preprocessing),
     Delays(Vec<usize>),
+    /// With `scale`, the differences are those of the standardised coefficients.
+    Smooth {
+        order: usize,
+        scale: bool,
+    },
     Kernel(KernelStep),
 }
 
@@ -43,6 +48,7 @@ impl Step {
         match self {
             Self::Preprocess(steps) => steps.depends_on_rows(),
             Self::Delays(_) => false,
+            Self::Smooth { scale, .. } => *scale,
             Self::Kernel(kernel) => kernel.in_folds,
         }
     }
@@ -59,6 +65,15 @@ impl Step {
                 (description.scale, description.kernel, description.centres) =
                     (false, true, centres);
                 FeatureMap::Kernel(map)
+            }
+            Self::Smooth { order, scale } => {
+                description.scale = false;
+                FeatureMap::Smooth(super::smoothing::learn(
+                    rows,
+                    *order,
+                    (rows.design.intercept, *scale),
+                    layout,
+                )?)
             }
             Self::Delays(delays) => {
                 FeatureMap::Delays(Delays::new(delays, rows.shape().features, layout))
@@ -80,15 +95,20 @@ pub(crate) struct Design {
 }
 
 impl Design {
-    /// Whether the features are the columns themselves, and are all shrunk alike.
+    /// Whether the features are the columns themselves, and those that aren't fixed are shrunk alike.
     pub fn is_plain(&self) -> bool {
-        self.steps.is_empty() && self.layout == Layout::default()
+        self.steps.is_empty() && self.layout.bands.is_empty()
+    }
+
+    /// Whether the penalty is for smoothness.
+    pub fn is_smooth(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Smooth { .. }))
     }
 
     /// About how many features it makes of data of this shape.
     pub fn features(&self, shape: Shape) -> usize {
         self.steps.iter().fold(shape.features, |columns, step| match step {
-            Step::Preprocess(_) => columns,
+            Step::Preprocess(_) | Step::Smooth { .. } => columns,
             Step::Delays(delays) => columns * delays.len(),
             Step::Kernel(kernel) => self.layout.fixed.len() + kernel.centers.unwrap_or(shape.rows),
         })
@@ -144,7 +164,7 @@ impl<'a> Features<'a> {
 
     fn learn(source: RowSource<'a>, design: &'a Design) -> Result<Self> {
         let description = Description {
-            layout: design.layout.clone(),
+            layout: design.layout.completed(source.shape().features),
             scale: design.scale,
             kernel: false,
             centres: None,

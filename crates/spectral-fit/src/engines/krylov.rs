@@ -2,7 +2,9 @@
 
 use spectral_core::linalg::dot;
 use spectral_core::{Data, Error, Mat, Result, Search};
-use spectral_iter::{Operator, Preparation, Prepared, RidgeSolver, largest_eigenvalue, pls_path};
+use spectral_iter::{
+    Operator, Preparation, Projected, ProjectedTarget, RidgeSolver, largest_eigenvalue, pls_path,
+};
 use spectral_risk::lanczos::LanczosWiener;
 
 use super::explicit::{descend, not_an_iteration};
@@ -45,7 +47,7 @@ impl Solver {
 pub(crate) struct Krylov<'a> {
     shrinkage: &'a Shrinkage,
     solver: Solver,
-    x: Prepared<'a>,
+    x: Projected<'a>,
     rows: Data<'a>,
     /// The largest σ², if the solver needs it.
     largest: f64,
@@ -66,6 +68,7 @@ impl<'a> Krylov<'a> {
         let x = preparation
             .scale(features.description().scale)
             .prepare(x, Some(&weights_in_use(&rows)))?;
+        let x = Projected::new(x, features.description().layout.fixed())?;
         let mut own = Self { shrinkage, solver, x, rows, largest: largest.unwrap_or(1.0), context };
         if solver == Solver::Iteration && largest.is_none() {
             own.largest = own.find_largest()?;
@@ -73,18 +76,23 @@ impl<'a> Krylov<'a> {
         Ok(own)
     }
 
+    /// The fixed columns that are constant, or that depend on those before them.
+    pub fn dependent_fixed(&self) -> &[usize] {
+        self.x.dependent()
+    }
+
     /// The largest σ².
     pub fn find_largest(&self) -> Result<f64> {
         largest_eigenvalue(&self.x)
     }
 
-    fn target(&self, target: usize) -> Result<spectral_iter::Target> {
+    fn target(&self, target: usize) -> Result<ProjectedTarget> {
         let mut y = vec![0.0; self.x.rows()];
         self.rows.indices().for_each(|row| y[row] = self.rows.y()[(row, target)]);
         self.x.target(&y)
     }
 
-    fn restore(&self, solution: &[f64], y: &spectral_iter::Target) -> Result<TargetModel> {
+    fn restore(&self, solution: &[f64], y: &ProjectedTarget) -> Result<TargetModel> {
         let (coefficients, intercept) = self.x.restore(solution, y)?;
         Ok(TargetModel { coefficients, intercept, ..TargetModel::default() })
     }
@@ -140,7 +148,8 @@ impl<'a> Krylov<'a> {
             .shrinkage
             .filters(steps)?
             .ok_or_else(|| not_an_iteration(&self.shrinkage.name()))?;
-        let (x, mut path) = ((&self.x, self.largest), Mat::zeros(self.x.columns(), steps.len()));
+        let (x, mut path) =
+            ((&self.x as &dyn Operator, self.largest), Mat::zeros(self.x.columns(), steps.len()));
         match &filters[..] {
             [_, .., longest] if !self.shrinkage.properties().plans_its_steps => {
                 descend(x, y, longest, self.context, |step, iterate| {

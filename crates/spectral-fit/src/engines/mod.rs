@@ -16,6 +16,7 @@ mod sample;
 mod sampling;
 mod score;
 mod shrinkage;
+mod smoothing;
 mod summaries;
 
 pub(crate) use basis::Basis;

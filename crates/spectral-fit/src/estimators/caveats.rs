@@ -35,8 +35,17 @@ pub(super) fn of_data(basis: &Basis<'_>, data: &Measured, context: &Context<'_>)
         |spreads: &[f64]| (0..spreads.len()).filter(|&at| spreads[at] == 0.0).collect::<Vec<_>>();
     let (features, centred) =
         (constant(&data.feature_spreads), basis.sample.features.design.intercept);
-    if !features.is_empty() && !basis.sample.features.description().kernel {
+    let (design, description) = (basis.sample.features.design, basis.sample.features.description());
+    // The features that smoothness makes are not the user's.
+    let is_given = |feature: &usize| !design.is_smooth() || design.layout.fixed.contains(feature);
+    let features: Vec<_> = features.into_iter().filter(is_given).collect();
+    let mut dependent = data.dependent_fixed.clone();
+    dependent.retain(|feature| is_given(feature) && !features.contains(feature));
+    if !features.is_empty() && !description.kernel {
         context.warn(Concern::ConstantFeatures { features, centred });
+    }
+    if !dependent.is_empty() {
+        context.warn(Concern::DependentFixed { features: dependent });
     }
     for target in constant(&data.target_spreads) {
         context.warn_of(target, Concern::ConstantTarget { centred });
@@ -113,7 +122,11 @@ pub(super) fn of_filter(
         Rule::Evidence if properties.keeps_whole && !properties.is_ridge => Mismatch::ImproperPrior,
         _ => return,
     };
-    context.warn(Concern::UnsuitedFormula { rule, filter: shrinkage.name(), why });
+    context.warn(Concern::UnsuitedFormula {
+        rule: rule.scored_by(),
+        filter: shrinkage.name(),
+        why,
+    });
 }
 
 /// What the gains of each target show: a cut through tied directions, or a score with little to

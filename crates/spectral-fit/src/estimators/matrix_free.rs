@@ -1,7 +1,7 @@
 //! One filter from products with X and Xᵀ alone, tuned and scored on held-out rows.
 
 use spectral_core::{Error, Mat, Result};
-use spectral_iter::Operator;
+use spectral_iter::{Moments, Operator};
 
 use super::{Fit, Measured, ScoredLearner, Wanted, caveats};
 use crate::concern::{Concern, Unscored};
@@ -37,7 +37,10 @@ impl Learner for MatrixFree {
 impl ScoredLearner for MatrixFree {
     fn fit(&self, basis: &Basis<'_>, wanted: &Wanted, context: &Context<'_>) -> Result<Fit> {
         let (path, rule) = (self.path(basis.sample, context), self.selection.rule);
-        let data = measure(basis.sample)?;
+        let mut data = measure(basis.sample)?;
+        if !basis.sample.features.description().layout.fixed().is_empty() {
+            data.dependent_fixed = path.on(basis.sample)?.dependent_fixed().to_vec();
+        }
         // The search's solves are rough, so the choice is scored by solves of its own.
         let selected = select(&path, &self.selection, Scoring::Skip, context)?;
         let solve = || path.solve(&selected.strengths);
@@ -52,7 +55,8 @@ impl ScoredLearner for MatrixFree {
             Solver::Ridge | Solver::Iteration => rayon::join(solve, assess),
             _ => (Ok(solve()?), assess()),
         };
-        let mut fit = Fit { maps: FeatureMaps::default(), targets: targets?, data };
+        let mut fit =
+            Fit { maps: FeatureMaps::default(), targets: targets?, posteriors: Vec::new(), data };
         fit.targets
             .iter_mut()
             .skip(Model::DIAGNOSED_TARGETS)
@@ -88,10 +92,11 @@ fn measure(sample: &Sample<'_>) -> Result<Measured> {
     let (rows, x) = sample.data().zip(sample.operator).ok_or(Error::Empty("rows"))?;
     rows.check_finite()?;
     let weights = weights_in_use(&rows);
-    let spreads = |x: &dyn Operator| -> Result<Vec<f64>> {
-        let moments = x.moments(&weights, sample.features.design.intercept)?;
-        Ok(moments.iter().map(|one| if one.is_constant() { 0.0 } else { one.spread() }).collect())
+    let moments = |x: &dyn Operator| x.moments(&weights, sample.features.design.intercept);
+    let spreads = |all: &[Moments]| {
+        all.iter().map(|one| if one.is_constant() { 0.0 } else { one.spread() }).collect()
     };
+    let of_x = moments(x)?;
     // Rows that are not in use may hold anything.
     let y = Mat::from_fn(x.rows(), rows.y().ncols(), |row, t| {
         if weights[row] > 0.0 { rows.y()[(row, t)] } else { 0.0 }
@@ -99,7 +104,9 @@ fn measure(sample: &Sample<'_>) -> Result<Measured> {
     Ok(Measured {
         rows: rows.len(),
         singular_values: None,
-        feature_spreads: spreads(x)?,
-        target_spreads: spreads(&y)?,
+        feature_means: of_x.iter().map(|one| one.mean()).collect(),
+        feature_spreads: spreads(&of_x),
+        target_spreads: spreads(&moments(&y)?),
+        dependent_fixed: Vec::new(),
     })
 }

@@ -2,13 +2,18 @@
 
 mod anatomy;
 mod auto;
+mod bands;
 mod caveats;
 mod filtered;
+mod inverse;
 mod matrix_free;
+mod mixed;
 mod order;
 mod stacked;
 
 pub(crate) use auto::Auto;
+pub(crate) use bands::Banded;
+pub(crate) use bands::candidates::count as band_candidates;
 pub(crate) use filtered::Filtered;
 pub(crate) use matrix_free::MatrixFree;
 pub(crate) use order::warn_of_order;
@@ -18,7 +23,7 @@ pub(crate) use stacked::Stacked;
 use crate::concern::{Concern, Unscored};
 use crate::context::Context;
 use crate::engines::{Assessment, Basis, Retention, Shrinkage};
-use crate::model::{FeatureMaps, Model, Predictor, Score, TargetModel};
+use crate::model::{FeatureMaps, Model, Predictor, Score, SharedPosterior, TargetModel};
 use crate::rule::Rule;
 use crate::select::{Learner, Selected};
 
@@ -28,6 +33,10 @@ pub(crate) struct Wanted {
     pub residuals: Option<Retention>,
     /// Whether every target keeps its selection curve, and not just the first few.
     pub curves: bool,
+    /// What the standard errors of predictions need.
+    pub uncertainty: bool,
+    /// Whether ridge's variance components and fixed effects mean anything, as they don't for classes.
+    pub variance: bool,
     /// Whether `pls` and `pcr` keep their components.
     pub components: bool,
     /// Whether the first target keeps each row's leverage.
@@ -45,6 +54,7 @@ pub(crate) struct Fit {
     /// Maps of the learner's own, which follow those of the sample.
     pub maps: FeatureMaps,
     pub targets: Vec<TargetModel>,
+    pub posteriors: Vec<SharedPosterior>,
     pub data: Measured,
 }
 
@@ -52,8 +62,11 @@ pub(crate) struct Fit {
 pub(crate) struct Measured {
     pub rows: usize,
     pub singular_values: Option<Vec<f64>>,
+    pub feature_means: Vec<f64>,
     pub feature_spreads: Vec<f64>,
     pub target_spreads: Vec<f64>,
+    /// The fixed features that are constant, or that depend on those before them.
+    pub dependent_fixed: Vec<usize>,
 }
 
 impl Measured {
@@ -61,8 +74,10 @@ impl Measured {
         Self {
             rows: whole.rows(),
             singular_values: Some(whole.spectrum().singular_values().to_vec()),
+            feature_means: whole.feature_means(),
             feature_spreads: whole.feature_spreads(),
             target_spreads: whole.target_spreads(),
+            dependent_fixed: whole.dependent_fixed().to_vec(),
         }
     }
 }
@@ -75,7 +90,7 @@ impl Fit {
             TargetModel { intercept, coefficients, ..TargetModel::default() }
         };
         let targets = predictor.intercepts.iter().enumerate().map(one).collect();
-        Self { maps: predictor.maps, targets, data }
+        Self { maps: predictor.maps, targets, posteriors: Vec::new(), data }
     }
 
     /// Names each target's filter, and gives it the curve that chose its strength.

@@ -95,6 +95,8 @@ fn measure(stack: &Stack, data: &Data<'_>, centre: bool) -> Result<Measured> {
     Ok(Measured {
         rows: rows.len(),
         singular_values: None,
+        feature_means: Vec::new(),
+        dependent_fixed: Vec::new(),
         feature_spreads: spreads(&as_responses)?,
         target_spreads: spreads(data)?,
     })

@@ -26,7 +26,8 @@ pub struct History {
 }
 
 impl History {
-    pub(super) fn of_chain(&mut self, chain: usize) -> &mut Self {
+    /// The history of one of several chains of maps that see the same rows.
+    pub fn of_chain(&mut self, chain: usize) -> &mut Self {
         self.chains.resize_with(self.chains.len().max(chain + 1), Self::default);
         &mut self.chains[chain]
     }
@@ -57,6 +58,10 @@ impl Delays {
         });
         let later = self.delays.iter().skip(1);
         first.chain(later.flat_map(|&delay| self.delayed.iter().map(move |&j| (j, Some(delay)))))
+    }
+
+    pub fn delays(&self) -> &[usize] {
+        &self.delays
     }
 
     pub fn features(&self) -> usize {

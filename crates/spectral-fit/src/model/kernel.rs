@@ -134,6 +134,13 @@ impl KernelMap {
         }))
     }
 
+    /// k(x, x) for each row of `x`, unless the kernel is precomputed.
+    pub fn diagonal(&self, x: MatRef<'_, f64>) -> Result<Vec<f64>> {
+        let rows = self.standardised(x.nrows(), |i, j| x[(i, j)]);
+        let one = |i| Ok(self.function.between(rows.subrows(i, 1), rows.subrows(i, 1))?[(0, 0)]);
+        (0..if self.is_precomputed() { 0 } else { x.nrows() }).map(one).collect()
+    }
+
     pub fn names(&self, columns: &[String]) -> Vec<String> {
         let mut names: Vec<_> = self.fixed.iter().map(|&column| columns[column].clone()).collect();
         if self.is_precomputed() {

@@ -8,7 +8,7 @@ use spectral_core::{Error, Mat, MatRef, Result};
 use spectral_signal::Preprocessor;
 use spectral_stack::Stack;
 
-use super::{Delays, History, KernelMap};
+use super::{Delays, History, KernelMap, Smoothing};
 
 /// Learnt from training rows, applied to any row, and stored in the model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub(crate) enum FeatureMap {
     Delays(Delays),
     /// The features of several chains of maps, one chain after another.
     SideBySide(Vec<FeatureMaps>),
+    /// It serves the fit only, whose coefficients are mapped back.
+    Smooth(Smoothing),
     Kernel(KernelMap),
     Stack(Stack),
 }
@@ -30,6 +32,7 @@ impl FeatureMap {
             Self::Stack(stack) => {
                 stack.takes(columns).then(|| stack.fixed().len() + stack.targets())
             }
+            Self::Smooth(map) => map.takes(columns).then_some(columns),
             Self::Delays(delays) => delays.takes(columns).then(|| delays.features()),
             Self::SideBySide(chains) => chains.iter().map(|chain| chain.features(columns)).sum(),
         }
@@ -46,6 +49,7 @@ impl FeatureMap {
             Self::Preprocess(steps) => steps.apply(x),
             Self::Kernel(kernel) => kernel.apply(x),
             Self::Stack(stack) => stack.features(x),
+            Self::Smooth(map) => map.apply(x),
             Self::Delays(delays) => Ok(delays.apply(x, runs, history)),
             Self::SideBySide(chains) => {
                 let width = self.features(x.ncols()).unwrap_or(0);
@@ -63,7 +67,7 @@ impl FeatureMap {
 
     fn names(&self, columns: Vec<String>) -> Vec<String> {
         match self {
-            Self::Preprocess(_) => columns,
+            Self::Preprocess(_) | Self::Smooth(_) => columns,
             Self::Kernel(kernel) => kernel.names(&columns),
             Self::Stack(stack) => {
                 let fixed = stack.fixed().iter().map(|&column| columns[column].clone());
@@ -130,6 +134,41 @@ impl FeatureMaps {
             return columns;
         }
         self.maps.iter().rev().skip(1).rev().fold(columns, |names, map| map.names(names))
+    }
+
+    /// The delays of the chain itself, if it has any.
+    pub fn delays(&self) -> Option<&[usize]> {
+        self.maps.iter().find_map(|map| match map {
+            FeatureMap::Delays(map) => Some(map.delays()),
+            _ => None,
+        })
+    }
+
+    /// As [`apply`](Self::apply), with k(x, x) for each row if the last map is a kernel's.
+    pub(crate) fn apply_with_diagonal(
+        &self,
+        x: MatRef<'_, f64>,
+        runs: Option<&[u64]>,
+        history: &mut History,
+    ) -> Result<(Option<Mat<f64>>, Vec<f64>)> {
+        let Some((FeatureMap::Kernel(kernel), before)) = self.maps.split_last() else {
+            return Ok((self.apply(x, runs, history)?, Vec::new()));
+        };
+        Error::check_length("features", x.ncols(), "in the model", self.columns)?;
+        let mapped =
+            Self { columns: self.columns, maps: before.to_vec() }.apply(x, runs, history)?;
+        let rows = mapped.as_ref().map_or(x, Mat::as_ref);
+        Ok((Some(kernel.apply(rows)?), kernel.diagonal(rows)?))
+    }
+
+    /// Removes the last map, if it is for smoothness.
+    pub(crate) fn take_smoothing(&mut self) -> Option<Smoothing> {
+        let last = self.maps.pop_if(|map| matches!(map, FeatureMap::Smooth(_)));
+        let Some(FeatureMap::Smooth(smoothing)) = last else { return None };
+        if self.is_empty() {
+            *self = Self::default();
+        }
+        Some(smoothing)
     }
 
     /// The number of columns that it takes. An empty chain takes any.

@@ -5,6 +5,7 @@ mod classes;
 mod components;
 mod delays;
 mod domain;
+mod effects;
 mod explain;
 mod intervals;
 mod kernel;
@@ -12,6 +13,8 @@ mod layout;
 mod maps;
 mod predictor;
 mod row_sample;
+mod smoothing;
+mod uncertainty;
 
 pub use accuracy::{Accuracy, LocalIntervals, Outlier};
 pub use classes::{Classes, HeldOutClasses, LabelKind, Levels};
@@ -19,6 +22,7 @@ pub use components::Components;
 pub(crate) use delays::Delays;
 pub use delays::History;
 pub use domain::{Diagnosis, Domain, LazyDomain};
+pub use effects::{Effects, LCurve, Variance};
 pub use explain::ResponseCurve;
 pub use intervals::Intervals;
 pub use kernel::KernelInfo;
@@ -29,7 +33,10 @@ pub use maps::FeatureMaps;
 pub use predictor::Predictor;
 pub use row_sample::RowSample;
 use serde::{Deserialize, Serialize};
+pub(crate) use smoothing::Smoothing;
 use spectral_core::{Mat, MatRef, Result};
+pub(crate) use uncertainty::SharedPosterior;
+pub use uncertainty::{StandardErrors, Uncertainty};
 
 use crate::concern::Concern;
 use crate::rule::Rule;
@@ -50,6 +57,10 @@ pub struct Model {
     pub(crate) maps: FeatureMaps,
     #[serde(default)]
     pub(crate) layout: Layout,
+    #[serde(default)]
+    pub(crate) smoothness: Option<usize>,
+    #[serde(default)]
+    pub(crate) uncertainty: Option<Uncertainty>,
     #[serde(default)]
     pub(crate) domain: LazyDomain,
     #[serde(default)]
@@ -90,6 +101,25 @@ impl Model {
     /// The classes, if a [`Classifier`](crate::Classifier) fitted it.
     pub fn classes(&self) -> Option<&Classes> {
         self.classes.as_ref()
+    }
+
+    /// The order of the differences that were penalised, if the penalty was for smoothness.
+    pub fn smoothness(&self) -> Option<usize> {
+        self.smoothness
+    }
+
+    /// Takes what the standard errors of predictions need out of the model, if it was asked for.
+    pub fn take_uncertainty(&mut self) -> Option<Uncertainty> {
+        self.uncertainty.take()
+    }
+
+    /// The standard error and the reliability of the prediction for each new row.
+    ///
+    /// # Errors
+    /// If the model was fitted without [`uncertainty`](crate::Regression::uncertainty).
+    pub fn standard_errors(&self, x: MatRef<'_, f64>) -> Result<StandardErrors> {
+        let uncertainty = self.uncertainty.as_ref().ok_or_else(Uncertainty::missing)?;
+        uncertainty.at(&self.maps, x, None, &mut History::default())
     }
 
     /// Whether columns were standardised.
@@ -199,6 +229,12 @@ pub struct TargetModel {
     pub held_out: Option<HeldOutRows>,
     /// Why the filter is what it is, for the first [`Model::DIAGNOSED_TARGETS`] targets.
     pub diagnostics: Option<Diagnostics>,
+    /// The spectrum that goes with the diagnostics, if the weights of its bands give it its own.
+    #[serde(default)]
+    pub singular_values: Option<Vec<f64>>,
+    /// Its variance components, the errors of its fixed effects, and the weights of its bands.
+    #[serde(default)]
+    pub effects: Effects,
     /// Figures, outliers and local intervals, if held-out residuals were gathered.
     #[serde(default)]
     pub accuracy: Option<Accuracy>,
@@ -265,7 +301,8 @@ pub struct Curve {
     pub rule: Rule,
     /// The strengths at which the criterion is finite.
     pub strengths: Vec<f64>,
-    /// Mean squared errors or, for [`Rule::Evidence`], minus the log evidence.
+    /// Mean squared errors. For [`Rule::Evidence`] they are minus the log evidence, for
+    /// [`Rule::Discrepancy`] mean squared residuals, and for [`Rule::LCurve`] minus the curvature.
     pub errors: Vec<f64>,
     /// Their standard errors.
     pub standard_errors: Vec<f64>,

@@ -4,7 +4,7 @@ use spectral_core::{Error, Estimator, Result, Spectrum};
 
 use super::{Access, Budget, Settings, Size};
 use crate::engines::{Shrinkage, Solver};
-use crate::estimators::{Auto, Filtered, MatrixFree, ScoredLearner, Stacked};
+use crate::estimators::{Auto, Banded, Filtered, MatrixFree, ScoredLearner, Stacked};
 use crate::rule::Rule;
 use crate::select::Selection;
 
@@ -21,7 +21,13 @@ pub(super) fn build(
         return Ok(Box::new(Stacked { stacking: settings.stacking(), rule }));
     }
     let shared = settings.shared || settings.classifies;
-    let selection = Selection { rule, grid: grid(settings)?, one_se: settings.one_se, shared };
+    let selection = Selection {
+        rule,
+        grid: grid(settings)?,
+        one_se: settings.one_se,
+        noise_sd: settings.noise_sd,
+        shared,
+    };
     Ok(match (settings.shrinkage()?, access) {
         (shrinkage, Access::Products) => {
             let shrinkage = shrinkage.map_or_else(|| Shrinkage::named("lanczos-wiener"), Ok)?;
@@ -29,7 +35,11 @@ pub(super) fn build(
             Box::new(MatrixFree { shrinkage, solver, selection })
         }
         (Some(shrinkage), _) => {
-            Box::new(Filtered { shrinkage, selection, explicit: settings.explicit })
+            let filter = Filtered { shrinkage, selection, explicit: settings.explicit };
+            match settings.has_bands() {
+                true => Box::new(Banded { filter, seed: settings.seed }),
+                false => Box::new(filter),
+            }
         }
         (None, _) => Box::new(Auto { rule, shared: settings.classifies }),
     })

@@ -8,6 +8,7 @@ mod memory;
 mod refusals;
 mod route;
 mod settings;
+mod structure;
 
 use std::sync::Arc;
 
@@ -133,10 +134,13 @@ fn plan_route(
         Access::Summaries | Access::Products => {}
     }
     calibration::check_memory(settings, &budget, size)?;
+    structure::check_memory(settings, access, (&budget, size), folds)?;
     let learner = learner::build(settings, access, rule, (&budget, size))?;
     let wanted = Wanted {
         residuals: retention(settings, &budget, shape),
         curves: settings.keep_curves,
+        uncertainty: settings.uncertainty,
+        variance: !settings.classifies,
         components: settings.keep_components,
         leverage: settings.keep_leverage,
     };

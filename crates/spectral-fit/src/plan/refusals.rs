@@ -2,7 +2,7 @@
 
 use spectral_core::{Error, Result, Shape};
 
-use super::{Access, Input, Plan, Settings, kernel, learner, route};
+use super::{Access, Input, Plan, Settings, kernel, learner, route, structure};
 use crate::concern::Concern;
 use crate::context::Context;
 use crate::engines::explicit::not_an_iteration;
@@ -34,8 +34,14 @@ fn setting_of(step: &Step) -> Setting {
     match step {
         Step::Preprocess(_) => Setting::Preprocess,
         Step::Delays(_) => Setting::Delays,
+        Step::Smooth { .. } => Setting::Smooth,
         Step::Kernel(_) => Setting::Kernel,
     }
+}
+
+/// All that smoothness learns from the rows is the scale of each column.
+fn unless_unscaled(step: &Step) -> &'static str {
+    if matches!(step, Step::Smooth { .. }) { ", unless scaling is turned off" } else { "" }
 }
 
 pub(super) fn of_data(settings: &Settings, shape: Shape) -> Result<()> {
@@ -55,7 +61,7 @@ pub(super) fn of_columns(settings: &Settings, features: usize) -> Result<()> {
         Some(&column) if column >= features => {
             Err(Error::setting("a fixed column", column, format!("below the {features} features")))
         }
-        _ => Ok(()),
+        _ => structure::of_columns(settings, features),
     }
 }
 
@@ -64,6 +70,7 @@ pub(super) fn of_settings(settings: &Settings) -> Result<()> {
     let (shrinkage, name) = (settings.shrinkage()?, settings.filter_name());
     kernel::check(settings)?;
     learner::grid(settings)?;
+    structure::of_settings(settings)?;
     super::calibration::check_components(settings)?;
     if shrinkage.as_ref().is_some_and(|filter| filter.is_tuned())
         && settings.rule == Some(Rule::None)
@@ -77,13 +84,6 @@ pub(super) fn of_settings(settings: &Settings) -> Result<()> {
     }
     if settings.explicit && !shrinkage.map_or(Ok(false), |filter| filter.is_iteration())? {
         return Err(not_an_iteration(&name));
-    }
-    if settings.explicit && !settings.layout.fixed.is_empty() {
-        return Err(settings.conflict(
-            Setting::Explicit,
-            Setting::Fixed,
-            "the iteration would shrink them too",
-        ));
     }
     if let Some(delays) = &settings.delays {
         let repeats = (1..delays.len()).any(|at| delays[..at].contains(&delays[at]));
@@ -113,7 +113,7 @@ pub(super) fn of_pieces(settings: &Settings) -> Result<()> {
             return Err(settings.conflict_with(
                 setting_of(&step),
                 IN_PIECES,
-                "it must first learn from all the rows",
+                &format!("it must first learn from all the rows{}", unless_unscaled(&step)),
             ));
         }
     }
@@ -141,14 +141,9 @@ pub(super) fn of_route(
             } else {
                 "a fit without a decomposition"
             };
+            structure::of_products(settings, operator)?;
             if let Some(step) = design.steps.first() {
                 Err(settings.conflict_with(setting_of(step), operator, "its features are dense"))
-            } else if !design.layout.fixed.is_empty() {
-                Err(settings.conflict_with(
-                    Setting::Fixed,
-                    operator,
-                    "the solvers shrink every column",
-                ))
             } else if !learner::works_by_products(settings)? {
                 Err(needs_spectrum(&name))
             } else if rule.is_formula()
@@ -181,7 +176,10 @@ pub(super) fn of_route(
                 Some(step) => Err(settings.conflict_with(
                     setting_of(step),
                     "streamed data",
-                    "each fold learns it afresh, which needs the rows in memory; allow more memory",
+                    &format!(
+                        "each fold learns it afresh, which needs the rows in memory{}; allow more memory",
+                        unless_unscaled(step)
+                    ),
                 )),
                 None => Ok(()),
             }
@@ -215,6 +213,8 @@ pub(super) fn warn_of_idle_settings(
         ),
         (tuned && settings.one_se && rule == Rule::Holdout, Concern::NoStandardError),
         (settings.class_weights.is_some() && !settings.classifies, Concern::ClassWeightsUnused),
+        (settings.noise_sd.is_some() && rule != Rule::Discrepancy, Concern::NoiseUnused),
+        (settings.is_auto_with_bands(), Concern::BandsUseRidge),
         (shape.grouped && rule.is_formula(), Concern::GroupsIgnored { rule }),
         (shrinkage.is_none() && plan.access == Access::Products, Concern::AutoWithoutSpectrum),
     ];

@@ -53,7 +53,8 @@ pub(super) fn candidates(settings: &Settings, input: Input, shape: Shape) -> Res
     let estimator =
         settings.shrinkage()?.map_or(Estimator::Auto, |shrinkage| shrinkage.estimator());
     let plain = settings.design().is_plain();
-    let by_products = plain && !settings.rule.is_some_and(Rule::is_formula);
+    let by_products =
+        plain && !settings.uncertainty && !settings.rule.is_some_and(Rule::is_formula);
     Ok(match input {
         Input::Stream => vec![Stream],
         Input::Summaries => vec![Access::Summaries],

@@ -71,6 +71,9 @@ pub(crate) struct Settings {
     pub preprocess: Option<Preprocessing>,
     pub delays: Option<Vec<usize>>,
     pub layout: Layout,
+    pub smooth: Option<usize>,
+    pub noise_sd: Option<f64>,
+    pub uncertainty: bool,
     pub kernel: Option<Function>,
     pub centers: Option<usize>,
     pub center_rows: Option<Arc<Mat<f64>>>,
@@ -116,6 +119,9 @@ impl Settings {
             preprocess: None,
             delays: None,
             layout: Layout::default(),
+            smooth: None,
+            noise_sd: None,
+            uncertainty: false,
             kernel: None,
             centers: None,
             center_rows: None,
@@ -146,6 +152,7 @@ impl Settings {
     /// `None` for `auto`, which is no single filter.
     pub fn shrinkage(&self) -> Result<Option<Shrinkage>> {
         match &self.filter {
+            _ if self.is_auto_with_bands() => Shrinkage::named("ridge").map(Some),
             FilterChoice::Spec(spec) => {
                 Ok(Shrinkage::of(spec)?.map(|one| one.up_to(self.max_components)))
             }
@@ -167,6 +174,7 @@ impl Settings {
         let steps = [
             self.preprocess.clone().map(Step::Preprocess),
             self.delays.clone().map(Step::Delays),
+            self.smooth.map(|order| Step::Smooth { order, scale: self.scale }),
             self.kernel_step().map(Step::Kernel),
         ];
         let (layout, intercept, scale) = (self.layout.clone(), self.intercept, self.scale);

@@ -8,6 +8,7 @@ use super::Regression;
 use crate::engines::{HeldOutBlock, HeldOutReport};
 use crate::model::{Curve, Model};
 use crate::plan::Settings;
+use crate::rule::Rule;
 use crate::select::{Curves, Policy, Tuned};
 
 impl Regression {
@@ -34,6 +35,15 @@ impl Regression {
         let Some(family) = family.filter(|_| self.0.shared && batches.len() > 1) else {
             return each(self);
         };
+
+        if self.0.rule == Some(Rule::Discrepancy) {
+            let rule = self.0.rule_as_written(Rule::Discrepancy);
+            let both = format!("{rule} can't be combined with a shared strength");
+            return Err((
+                0,
+                Error::Unsuitable(format!("{both} when targets are missing in different rows")),
+            ));
+        }
 
         // The first batch's search is wide enough for all, and sets the grid that they are scanned on.
         let scan = Self(Settings { on_held_out: None, ..self.0.clone() });

@@ -99,7 +99,13 @@ impl Regression {
         let every =
             || Spec::all().filter(|spec| spec.estimator() != Estimator::LanczosWiener).collect();
         let filters: Vec<Spec> = if filters.is_empty() { every() } else { filters.to_vec() };
-        let base = Self(Settings { rule: None, explicit: false, ..self.0.clone() });
+        let base = Self(Settings {
+            rule: None,
+            explicit: false,
+            uncertainty: false,
+            noise_sd: None,
+            ..self.0.clone()
+        });
         let named = |spec: Spec| (spec.to_string(), base.clone().with_spec(spec));
         filters.into_iter().map(named).collect()
     }

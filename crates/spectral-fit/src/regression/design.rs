@@ -3,6 +3,7 @@
 use spectral_signal::Preprocessing;
 
 use super::Regression;
+use crate::model::Band;
 use crate::plan::Settings;
 
 impl Regression {
@@ -32,5 +33,31 @@ impl Regression {
         columns.dedup();
         self.0.layout.fixed = columns;
         self
+    }
+
+    /// Gives each band of columns its own prior variance, which the rule chooses for each target.
+    /// Columns that are in no band make one more, called `other`, and fixed columns are in none. The
+    /// filter `auto` then means ridge.
+    pub fn bands(mut self, bands: Vec<Band>) -> Self {
+        self.0.layout.bands = bands;
+        self
+    }
+
+    /// Penalises the first or second differences of neighbouring coefficients, in place of their
+    /// size. They are the standardised coefficients unless [`scale`](Self::scale) is off. Fixed
+    /// columns are skipped, and each band is smoothed apart.
+    pub fn smooth(self, order: usize) -> Self {
+        Self(Settings { smooth: Some(order), ..self.0 })
+    }
+
+    /// Keeps what the [standard errors](crate::Model::standard_errors) of ridge's predictions need,
+    /// which can be as large as X.
+    pub fn uncertainty(self, uncertainty: bool) -> Self {
+        Self(Settings { uncertainty, ..self.0 })
+    }
+
+    /// The standard deviation of the noise, for [`Rule::Discrepancy`](crate::Rule::Discrepancy).
+    pub fn noise_sd(self, noise_sd: f64) -> Self {
+        Self(Settings { noise_sd: Some(noise_sd), ..self.0 })
     }
 }

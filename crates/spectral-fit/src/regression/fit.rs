@@ -10,7 +10,7 @@ use crate::engines::{
 };
 use crate::estimators::{Fit, warn_of_order};
 use crate::folds::Census;
-use crate::model::{LazyDomain, Model, Warning};
+use crate::model::{LazyDomain, Model, Uncertainty, Warning};
 use crate::plan::{Access, Input, Plan, plan};
 
 /// Runs `work` on the sample of a plan by the Gram route, and again by QR if that proves unsafe.
@@ -162,15 +162,26 @@ impl Regression {
         sample: &Sample<'_>,
         context: &Context<'_>,
     ) -> Result<Model> {
-        let Fit { maps: later, targets, data } =
+        let Fit { maps: later, mut targets, posteriors, mut data } =
             plan.learner.fit(&Basis::new(sample), &plan.wanted, context)?;
         let is_dealt = self.0.shuffles() && self.0.splits.is_none();
         if is_dealt && !self.0.classifies && !sample.features.source.shape().grouped {
             warn_of_order(&targets, context);
         }
         let mut maps = sample.features.maps().clone();
-        maps.extend(later);
         let mut layout = sample.features.description().layout.clone();
+        let smoothing = maps.take_smoothing();
+        if let Some(smoothing) = &smoothing {
+            (layout, data.feature_spreads) = (smoothing.layout.clone(), smoothing.spreads.clone());
+        }
+        let parts = layout.shrunk_parts(data.feature_means.len());
+        for target in &mut targets {
+            if later.is_empty() && target.coefficients.len() == data.feature_means.len() {
+                target.effects.centre(&parts, &data.feature_means, &target.coefficients);
+            }
+            smoothing.iter().for_each(|smoothing| smoothing.restore(target));
+        }
+        maps.extend(later);
         if maps.kernel().is_some() {
             layout.fixed = (0..layout.fixed.len()).collect();
         }
@@ -190,6 +201,8 @@ impl Regression {
             sampled_rows: Vec::new(),
             maps,
             layout,
+            smoothness: self.0.smooth,
+            uncertainty: (!posteriors.is_empty()).then_some(Uncertainty { smoothing, posteriors }),
         })
     }
 

@@ -66,6 +66,15 @@ impl Tuned {
         self.picks.iter().map(|pick| pick.strength).collect()
     }
 
+    /// The least of each target's curve or, for a `shared` strength, its value there.
+    pub fn least_errors(&self, shared: bool) -> Vec<f64> {
+        let one = |(target, pick): (usize, &Pick)| {
+            let errors = self.curves.errors.col_as_slice(target);
+            errors[if shared { pick.index } else { least(errors) }]
+        };
+        self.picks.iter().enumerate().map(one).collect()
+    }
+
     /// The concern about a choice that the range of the search, or a `given` grid, may have forced.
     pub fn edge(&self, target: usize, given: bool) -> Option<Concern> {
         let (Pick { index, strength }, last) = (self.picks[target], self.curves.grid.len() - 1);

@@ -2,12 +2,14 @@
 
 mod choice;
 mod formula;
+mod inverse;
 mod krylov;
 mod spectral;
 mod validate;
 
 pub(crate) use choice::{Curves, Policy, Tuned, least};
 pub(crate) use formula::{Formula, near_exact};
+pub(crate) use inverse::norms;
 pub(crate) use krylov::KrylovPath;
 pub(crate) use spectral::SpectralPath;
 use spectral_core::{Error, Result, Search};
@@ -49,6 +51,16 @@ pub(crate) trait Criterion {
         Ok(None)
     }
 
+    /// Each target's strength, if the rule doesn't take the least point of its curves.
+    fn own_picks(
+        &self,
+        _: &Curves,
+        _: &Search,
+        _: &Selection,
+    ) -> Result<Option<Vec<choice::Pick>>> {
+        Ok(None)
+    }
+
     /// The grids to scan in turn if none is given. Each is scanned only while the error still falls.
     fn stages(&self, search: &Search) -> Result<Vec<Vec<f64>>> {
         Ok(vec![search.grid()])
@@ -73,12 +85,14 @@ pub(crate) struct Selection {
     pub grid: Option<Vec<f64>>,
     pub one_se: bool,
     pub shared: bool,
+    /// For the discrepancy principle.
+    pub noise_sd: Option<f64>,
 }
 
 impl Selection {
     /// Each target's best strength by this rule, anywhere in the search.
     pub fn by(rule: Rule) -> Self {
-        Self { rule, grid: None, one_se: false, shared: false }
+        Self { rule, grid: None, one_se: false, shared: false, noise_sd: None }
     }
 }
 
@@ -169,7 +183,13 @@ fn tune(criterion: &dyn Criterion, search: Search, selection: &Selection) -> Res
     let refine = selection.grid.is_none() && criterion.interpolates();
     let policy = Policy { one_se: selection.one_se, shared: selection.shared, refine };
     let capped = if staged { curves.still_fall() } else { search.is_capped() };
-    Ok(Tuned { picks: curves.pick(&search, policy), rule: selection.rule, capped, curves })
+    let own = criterion.own_picks(&curves, &search, selection)?;
+    Ok(Tuned {
+        picks: own.unwrap_or_else(|| curves.pick(&search, policy)),
+        rule: selection.rule,
+        capped,
+        curves,
+    })
 }
 
 /// The assessment of what was picked. A strength between points of the grid is checked here, and
@@ -180,6 +200,9 @@ fn confirm(
     shared: bool,
     retention: Option<&Retention>,
 ) -> Result<Assessment> {
+    if tuned.rule == Rule::Discrepancy {
+        return criterion.assess(&tuned.strengths(), retention);
+    }
     let Tuned { curves, picks, .. } = &*tuned;
     let on_grid: Vec<_> =
         picks.iter().enumerate().map(|(t, pick)| curves.errors[(pick.index, t)]).collect();

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use spectral_core::{Decomposition, Error, Result, Search};
 use spectral_risk::estimate::LeaveOneOut;
 
+use super::inverse::{Corner, Discrepancy};
 use super::{Criterion, Curves, Formula, Path};
 use crate::context::Context;
 use crate::engines::{Assessment, Basis, Fold, Residuals, Retention, Sample, Shrinkage};
@@ -59,7 +60,12 @@ impl Path for SpectralPath<'_, '_> {
     fn criterion(&self, rule: Rule) -> Result<Option<Box<dyn Criterion + '_>>> {
         let (sample, whole, shrinkage) = (self.basis.sample, self.whole, self.shrinkage);
         if rule.is_formula() {
-            return Ok(Some(Box::new(Formula { rule, whole, shrinkage })));
+            let formula = Formula { rule: rule.scored_by(), whole, shrinkage };
+            return Ok(Some(match rule {
+                Rule::Discrepancy => Box::new(Discrepancy(formula)),
+                Rule::LCurve => Box::new(Corner(formula)),
+                _ => Box::new(formula),
+            }));
         }
         // Groups are left out whole, by refitting, if there are folds for them.
         let by_groups = sample.features.source.shape().grouped && sample.folds() > 0;

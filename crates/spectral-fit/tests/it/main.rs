@@ -15,3 +15,4 @@ mod scores;
 mod selection;
 mod sources;
 mod stream;
+mod structure;
