@@ -1,0 +1,186 @@
+//! One small problem with any set of options, as the library fits it.
+
+use spectral_fit::{Band, Data, LabelKind, Levels, Mat, Model, Regression, Result, Sparse};
+
+use crate::literal::{distance, noise, settings};
+use crate::stream::Stream;
+
+pub const ROWS: usize = 24;
+pub const NEW_ROWS: usize = 5;
+pub const COLUMNS: usize = 8;
+pub const GROUP: usize = 6;
+pub const PENALTY: f64 = 2.0;
+pub const GAMMA: f64 = 0.1;
+pub const FIXED: usize = 2;
+pub const DELAYS: [usize; 2] = [0, 2];
+
+/// The first band ends before this column.
+pub const BAND: usize = 4;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Source {
+    #[default]
+    Memory,
+    Stream,
+    Pieces,
+    Sparse,
+    Operator,
+}
+
+#[derive(Clone, Default)]
+pub struct Case {
+    pub weighted: bool,
+    pub grouped: bool,
+    pub two_targets: bool,
+    pub unscaled: bool,
+    pub no_intercept: bool,
+    pub fixed: bool,
+    pub msc: bool,
+    pub delays: bool,
+    pub smooth: bool,
+    pub bands: bool,
+    pub uncertainty: bool,
+    pub explicit: bool,
+    pub classes: bool,
+    pub kernel: bool,
+    pub centers: bool,
+    pub source: Source,
+}
+
+impl Case {
+    /// The training rows and then the new ones. Each is a peak with noise, as a spectrum is.
+    pub fn x(&self) -> Mat<f64> {
+        let z = noise(1, ROWS + NEW_ROWS, COLUMNS);
+        Mat::from_fn(z.nrows(), COLUMNS, |i, j| {
+            (j * (COLUMNS - j)) as f64 / 3.0 + z[(i, j)] * (0.5 + 0.1 * j as f64)
+        })
+    }
+
+    pub fn y(&self) -> Mat<f64> {
+        let (x, e) = (self.x(), noise(2, ROWS, 2));
+        let y =
+            |i: usize, t: usize| x[(i, 1)] - x[(i, 2 + 3 * t)] + 0.5 * x[(i, 6)] + 0.4 * e[(i, t)];
+        let coded = |i, t| if self.classes { f64::from(y(i, t) > 0.3) } else { y(i, t) };
+        Mat::from_fn(ROWS, 1 + usize::from(self.two_targets), coded)
+    }
+
+    pub fn weight(&self, row: usize) -> f64 {
+        if self.weighted { 0.5 + (row % 3) as f64 } else { 1.0 }
+    }
+
+    /// Each row or group is a fold.
+    pub fn fold(&self, row: usize) -> usize {
+        if self.grouped { row / GROUP } else { row }
+    }
+
+    fn regression(&self) -> Result<Regression> {
+        let filter = if self.explicit {
+            "gd:eta=0.002,steps=40".into()
+        } else {
+            format!("ridge:lambda={PENALTY}")
+        };
+        let mut own = settings(&filter).folds(self.fold(ROWS - 1) + 1).explicit(self.explicit);
+        own = own.scale(!self.unscaled).intercept(!self.no_intercept).uncertainty(self.uncertainty);
+        if self.fixed {
+            own = own.fixed(vec![FIXED]);
+        }
+        if self.msc {
+            own = own.preprocess("msc".parse()?);
+        }
+        if self.delays {
+            own = own.delays(DELAYS.into());
+        }
+        if self.smooth {
+            own = own.smooth(1);
+        }
+        if self.bands {
+            own = own.bands(vec![Band::new("low", (0..BAND).collect())]);
+        }
+        if self.kernel {
+            own = own.kernel(format!("rbf:gamma={GAMMA}").parse()?);
+        }
+        // With every row for a centre, the approximation is exact.
+        if self.centers {
+            own = own.centers(ROWS);
+        }
+        if self.kernel && self.source == Source::Pieces {
+            own = own.center_rows(self.x().subrows(0, ROWS).to_owned());
+        }
+        Ok(own)
+    }
+
+    pub fn fit(&self) -> Result<Model> {
+        self.fit_with(&self.regression()?)
+    }
+
+    fn fit_with(&self, regression: &Regression) -> Result<Model> {
+        let (x, y) = (self.x().subrows(0, ROWS).to_owned(), self.y());
+        let weights: Vec<_> = (0..ROWS).map(|row| self.weight(row)).collect();
+        let groups: Vec<_> = (0..ROWS).map(|row| self.fold(row) as u64).collect();
+        let mut data = Data::new(x.as_ref(), y.as_ref())?;
+        if self.weighted {
+            data = data.with_weights(&weights)?;
+        }
+        if self.grouped {
+            data = data.with_groups(&groups)?;
+        }
+        let entry = |at: usize| (at / COLUMNS, at % COLUMNS, x[(at / COLUMNS, at % COLUMNS)]);
+        let entries: Vec<_> = (0..ROWS * COLUMNS).map(entry).collect();
+        let (sparse, stream) =
+            (Sparse::from_triplets(ROWS, COLUMNS, &entries)?, Stream(data.clone(), 7));
+        let classifier =
+            regression.classify(Levels::new(vec!["a".into(), "b".into()], LabelKind::Text));
+        match (self.source, self.classes) {
+            (Source::Memory, false) => regression.fit_rows(&data),
+            (Source::Memory, true) => classifier.fit_rows(&data),
+            (Source::Stream, false) => regression.fit_rows(&stream),
+            (Source::Stream, true) => classifier.fit_rows(&stream),
+            (Source::Sparse, false) => regression.fit_sparse(&sparse, &data),
+            (Source::Sparse, true) => classifier.fit_sparse(&sparse, &data),
+            (Source::Operator, false) => regression.fit_operator(&sparse, &data),
+            (Source::Operator, true) => classifier.fit_operator(&sparse, &data),
+            (Source::Pieces, _) => {
+                let mut pieces = stream
+                    .blocks()
+                    .enumerate()
+                    .map(|(at, piece)| regression.summarise(&piece, 7 * at));
+                let mut all = pieces.next().unwrap()?;
+                pieces.try_for_each(|piece| all.merge(&piece?))?;
+                regression.fit_summaries(&all)
+            }
+        }
+    }
+
+    /// Holds the last target's predictions of new rows, and its score, to literal fits.
+    pub fn check(&self, model: &Model) -> Result<(), String> {
+        let (new, last) = (self.x().subrows(ROWS, NEW_ROWS).to_owned(), model.targets().len() - 1);
+        let predict =
+            |model: &Model| model.predict(new.as_ref()).unwrap().col_as_slice(last).to_vec();
+        let agree = |what: &str, got: &[f64], want: &[f64]| match distance(got, want) {
+            gap if gap < 1e-7 => Ok(()),
+            gap => Err(format!("{what} off by {gap:.1e}")),
+        };
+        if self.explicit {
+            let closed = self.fit_with(&self.regression().unwrap().explicit(false)).unwrap();
+            return agree("the iteration is", &predict(model), &predict(&closed));
+        }
+        let (target, rows) = (&model.targets()[last], (0..ROWS).collect::<Vec<_>>());
+        let literal = |training: &[usize]| self.literal(training, &target.effects.band_weights);
+        agree("predictions are", &predict(model), &literal(&rows)[ROWS..])?;
+        // Centres and the weights of bands are not chosen afresh in each fold, and the groups of
+        // pieces are dealt by their labels.
+        let has_centers =
+            self.centers || self.kernel && matches!(self.source, Source::Stream | Source::Pieces);
+        if has_centers || self.bands || self.grouped && self.source == Source::Pieces {
+            return Ok(());
+        }
+        let y = self.y();
+        let square = |row: usize| {
+            let others: Vec<_> = (0..ROWS).filter(|&i| self.fold(i) != self.fold(row)).collect();
+            self.weight(row) * (y[(row, y.ncols() - 1)] - literal(&others)[row]).powi(2)
+        };
+        let mse =
+            (0..ROWS).map(square).sum::<f64>() / (0..ROWS).map(|row| self.weight(row)).sum::<f64>();
+        agree("the score is", &[target.score.as_ref().ok_or("no score")?.mse], &[mse])
+    }
+}

@@ -1,0 +1,127 @@
+//! The same problems as penalised least squares, written out with no spectrum.
+
+use super::case::{BAND, COLUMNS, Case, DELAYS, FIXED, GAMMA, GROUP, NEW_ROWS, PENALTY, ROWS};
+
+/// The values of one feature at the training rows and then the new ones.
+type Column = Vec<f64>;
+
+const ALL: usize = ROWS + NEW_ROWS;
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// Least squares by Givens rotations. Each equation ends with its right-hand side.
+fn solve(equations: Vec<Vec<f64>>, unknowns: usize) -> Vec<f64> {
+    let mut r = vec![vec![0.0_f64; unknowns + 1]; unknowns];
+    for mut new in equations {
+        for (k, old) in r.iter_mut().enumerate() {
+            let length = old[k].hypot(new[k]);
+            if length > 0.0 {
+                let (cos, sin) = (old[k] / length, new[k] / length);
+                for (old, new) in old.iter_mut().zip(&mut new) {
+                    (*old, *new) = (cos * *old + sin * *new, cos * *new - sin * *old);
+                }
+            }
+        }
+    }
+    let mut beta = vec![0.0; unknowns];
+    for k in (0..unknowns).rev() {
+        beta[k] = (r[k][unknowns] - dot(&r[k][k + 1..unknowns], &beta[k + 1..])) / r[k][k];
+    }
+    beta
+}
+
+/// Features whose inner products are the kernel's values: the columns of its Cholesky factor.
+fn kernel_features(columns: &[Column]) -> Vec<Column> {
+    let value = |i: usize, j: usize| {
+        (-GAMMA * columns.iter().map(|x| (x[i] - x[j]).powi(2)).sum::<f64>()).exp()
+    };
+    let mut factor: Vec<Column> = Vec::new();
+    for j in 0..ALL {
+        let left = |i: usize| value(i, j) - factor.iter().map(|own| own[i] * own[j]).sum::<f64>();
+        let next = (0..ALL).map(|i| if i < j { 0.0 } else { left(i) / left(j).sqrt() }).collect();
+        factor.push(next);
+    }
+    factor
+}
+
+impl Case {
+    fn mean(&self, training: &[usize], value: impl Fn(usize) -> f64) -> f64 {
+        let total: f64 = training.iter().map(|&row| self.weight(row)).sum();
+        training.iter().map(|&row| self.weight(row) * value(row)).sum::<f64>() / total
+    }
+
+    /// Regresses each row on the mean of the training rows, and undoes the line.
+    fn correct_scatter(&self, columns: &mut [Column], training: &[usize]) {
+        let reference: Vec<_> = columns.iter().map(|x| self.mean(training, |row| x[row])).collect();
+        for row in 0..ALL {
+            let line = solve(
+                columns.iter().zip(&reference).map(|(x, &r)| vec![1.0, r, x[row]]).collect(),
+                2,
+            );
+            columns.iter_mut().for_each(|x| x[row] = (x[row] - line[0]) / line[1]);
+        }
+    }
+
+    fn delayed(&self, x: &Column, delay: usize) -> Column {
+        let start = |row: usize| match row {
+            ROWS.. => ROWS,
+            _ if self.grouped => row / GROUP * GROUP,
+            _ => 0,
+        };
+        (0..ALL).map(|row| if row >= start(row) + delay { x[row - delay] } else { 0.0 }).collect()
+    }
+
+    /// The features that are shrunk, with the band of each.
+    fn shrunk(&self, training: &[usize]) -> (Vec<Column>, Vec<usize>) {
+        let (x, own) = (self.x(), (0..COLUMNS).filter(|&j| !(self.fixed && j == FIXED)));
+        let mut columns: Vec<_> = own.clone().map(|j| x.col_as_slice(j).to_vec()).collect();
+        let mut bands: Vec<_> = own.map(|j| usize::from(self.bands && j >= BAND)).collect();
+        if self.msc {
+            self.correct_scatter(&mut columns, training);
+        }
+        if self.delays {
+            columns = DELAYS
+                .iter()
+                .flat_map(|&by| columns.iter().map(move |x| self.delayed(x, by)))
+                .collect();
+            bands = bands.repeat(DELAYS.len());
+        }
+        for x in columns.iter_mut().filter(|_| !self.unscaled) {
+            let centre = if self.no_intercept { 0.0 } else { self.mean(training, |row| x[row]) };
+            let spread = self.mean(training, |row| (x[row] - centre).powi(2)).sqrt();
+            x.iter_mut().for_each(|value| *value /= spread);
+        }
+        if self.kernel { (kernel_features(&columns), vec![0; ALL]) } else { (columns, bands) }
+    }
+
+    /// The last target's prediction at every row, from the `training` rows.
+    pub fn literal(&self, training: &[usize], band_weights: &[f64]) -> Vec<f64> {
+        let ((mut columns, bands), y) = (self.shrunk(training), self.y());
+        columns.extend(self.fixed.then(|| self.x().col_as_slice(FIXED).to_vec()));
+        columns.extend((!self.no_intercept).then(|| vec![1.0; ALL]));
+        let mut equations = Vec::new();
+        for (j, &band) in bands.iter().enumerate() {
+            // A band of weight zero is held to no penalised part at all.
+            let root =
+                (PENALTY / band_weights.get(band).map_or(1.0, |weight| weight.max(1e-14))).sqrt();
+            let mut penalty = vec![0.0; columns.len() + 1];
+            penalty[j] = root;
+            if self.smooth {
+                let Some(next) = (j + 1..bands.len()).find(|&next| bands[next] == band) else {
+                    continue;
+                };
+                penalty[next] = -root;
+            }
+            equations.push(penalty);
+        }
+        let at = |row: usize| columns.iter().map(move |x| x[row]);
+        for &row in training {
+            let values = at(row).chain([y[(row, y.ncols() - 1)]]);
+            equations.push(values.map(|value| value * self.weight(row).sqrt()).collect());
+        }
+        let beta = solve(equations, columns.len());
+        (0..ALL).map(|row| dot(&at(row).collect::<Vec<_>>(), &beta)).collect()
+    }
+}

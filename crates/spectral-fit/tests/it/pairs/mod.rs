@@ -1,0 +1,62 @@
+//! Every pair of options gives the literal answer, or a refusal that names both.
+
+mod case;
+mod literal;
+
+use case::{Case, Source};
+
+/// What an option does to a case, and the word by which a refusal names it.
+type Choice = (&'static str, fn(&mut Case));
+
+const OPTIONS: [Choice; 19] = [
+    ("weights", |case| case.weighted = true),
+    ("groups", |case| case.grouped = true),
+    ("targets", |case| case.two_targets = true),
+    ("scale", |case| case.unscaled = true),
+    ("intercept", |case| case.no_intercept = true),
+    ("fixed", |case| case.fixed = true),
+    ("preprocess", |case| case.msc = true),
+    ("delays", |case| case.delays = true),
+    ("smooth", |case| case.smooth = true),
+    ("bands", |case| case.bands = true),
+    ("uncertainty", |case| case.uncertainty = true),
+    ("explicit", |case| case.explicit = true),
+    ("class", |case| case.classes = true),
+    ("kernel", |case| case.kernel = true),
+    ("kernel", |case| (case.kernel, case.centers) = (true, true)),
+    ("stream", |case| case.source = Source::Stream),
+    ("pieces", |case| case.source = Source::Pieces),
+    ("sparse", |case| case.source = Source::Sparse),
+    ("operator", |case| case.source = Source::Operator),
+];
+
+/// The pairs that are refused. Any other refusal is a fault, however well it is worded.
+const REFUSED: &[[&str; 2]] = &[];
+
+#[test]
+fn every_pair_is_literal_or_refused_by_name() {
+    let mut faults = Vec::new();
+    for (at, (first, set_first)) in OPTIONS.into_iter().enumerate() {
+        for (second, set_second) in OPTIONS.into_iter().skip(at) {
+            let mut case = Case::default();
+            set_first(&mut case);
+            // Rows come from one source, and a classifier has no way to take summaries.
+            if case.source != Source::Memory && first != second {
+                continue;
+            }
+            set_second(&mut case);
+            if case.classes && case.source == Source::Pieces {
+                continue;
+            }
+            let is_refused = REFUSED.contains(&[first, second]);
+            let outcome = match case.fit().map_err(|refusal| refusal.to_string()) {
+                Ok(_) if is_refused => Err("is no longer refused".into()),
+                Ok(model) => case.check(&model),
+                Err(why) if is_refused && why.contains(first) && why.contains(second) => Ok(()),
+                Err(why) => Err(why),
+            };
+            faults.extend(outcome.err().map(|fault| format!("{first}, {second}: {fault}")));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
