@@ -2,8 +2,9 @@
 //!
 //! This module serves the workspace's other crates and is not part of the stable interface.
 
+use crate::matrix::Values;
 use crate::summary::{Chunk, Moments, Panel, centre_rows, heaviest, panel_rows};
-use crate::{Data, Result};
+use crate::{Data, MatRef, Result, Route, Summary};
 
 /// A column's mean is `origin + offset`, where the origin is one of its values.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,6 +42,13 @@ impl Column {
         self.weight += other.weight;
     }
 
+    /// The standard deviation, or zero if the column varies by no more than the rounding of its mean.
+    pub fn spread(self) -> f64 {
+        let Self { origin, offset, squares, weight } = self;
+        Moments { weight, origin: vec![origin], offset: vec![offset], squares: vec![squares] }
+            .spreads()[0]
+    }
+
     /// The mean.
     pub fn mean(self) -> f64 {
         self.origin + self.offset
@@ -49,15 +57,53 @@ impl Column {
 
 /// Each target's moments over the rows in use.
 pub fn of_responses(data: &Data<'_>, centre: bool) -> Result<Vec<Column>> {
-    let (y, targets) = (data.responses(0..data.targets()), data.targets());
-    let (mut all, mut panel, step) =
-        (Moments::empty(targets), Panel::default(), panel_rows(targets));
+    measure(data, &data.responses(0..data.targets()), centre)
+}
+
+/// Each feature's moments over the rows in use.
+pub fn of_features(data: &Data<'_>, centre: bool) -> Result<Vec<Column>> {
+    measure(data, data.values(), centre)
+}
+
+fn measure(data: &Data<'_>, values: &Values<'_>, centre: bool) -> Result<Vec<Column>> {
+    let width = values.shape().1;
+    let (mut all, mut panel, step) = (Moments::empty(width), Panel::default(), panel_rows(width));
     for start in (0..data.len()).step_by(step) {
         let chunk = Chunk::new(data, start..data.len().min(start + step));
-        all.merge(&Moments::measure(&y, 0..targets, &chunk, centre, &mut panel)?);
+        all.merge(&Moments::measure(values, 0..width, &chunk, centre, &mut panel)?);
     }
+    Ok(columns(&all))
+}
+
+fn columns(all: &Moments) -> Vec<Column> {
     let Moments { weight, origin, offset, squares } = all;
-    let column =
-        |j: usize| Column { origin: origin[j], offset: offset[j], squares: squares[j], weight };
-    Ok((0..targets).map(column).collect())
+    let column = |j: usize| Column {
+        origin: origin[j],
+        offset: offset[j],
+        squares: squares[j],
+        weight: *weight,
+    };
+    (0..all.len()).map(column).collect()
+}
+
+/// The weighted products of some centred rows, with the moments of their columns.
+#[allow(missing_docs)]
+pub struct NormalEquations<'a> {
+    pub x: Vec<Column>,
+    pub y: Vec<Column>,
+    /// The lower triangle of XᵀX.
+    pub gram: MatRef<'a, f64>,
+    /// XᵀY.
+    pub cross: MatRef<'a, f64>,
+}
+
+/// What a summary holds, if it was made by the Gram route.
+pub fn normal_equations(summary: &Summary) -> Option<NormalEquations<'_>> {
+    let Summary { x, y, factor, .. } = summary;
+    (summary.route() == Route::Gram).then(|| NormalEquations {
+        x: columns(x),
+        y: columns(y),
+        gram: factor.square(),
+        cross: factor.cross(),
+    })
 }

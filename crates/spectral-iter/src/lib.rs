@@ -23,6 +23,8 @@ mod operator;
 mod vector;
 
 pub use iteration::{Adam, ConjugateGradient, Descent, MOST_STEPS, Run, Stop, closed_form_gap};
+#[doc(hidden)]
+pub use krylov::NormalPath;
 pub use krylov::{Bidiagonalisation, RidgePath, RidgeSolver, Solve, largest_eigenvalue, pls_path};
 pub use operator::{
     Diagonal, Moments, Operator, Preparation, Prepared, Projected, ProjectedTarget, Sparse, Target,

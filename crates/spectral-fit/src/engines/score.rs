@@ -91,6 +91,16 @@ impl Assessment {
         Self { errors, folds: Vec::new(), residuals }
     }
 
+    /// From folds that were scored apart, each with any residuals of its own.
+    pub fn of_folds(folds: Vec<(FoldScore, Option<Residuals>)>) -> Result<Self> {
+        let (scores, kept): (Vec<_>, Vec<_>) = folds.into_iter().unzip();
+        let merge = |mut all: Residuals, more| {
+            all.merge(more);
+            all
+        };
+        Self::pooled(scores, kept.into_iter().flatten().reduce(merge))
+    }
+
     pub fn pooled(folds: Vec<FoldScore>, residuals: Option<Residuals>) -> Result<Self> {
         if folds.iter().all(|score| score.weight == 0.0) {
             return Err(Error::Empty("test rows of positive weight in any split"));

@@ -4,6 +4,7 @@ mod choice;
 mod formula;
 mod inverse;
 mod krylov;
+mod normal;
 mod spectral;
 mod validate;
 

@@ -1,10 +1,13 @@
 //! The path of a family on a decomposition, and the rules that hold rows out of it.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
-use spectral_core::{Decomposition, Error, Result, Search};
+use spectral_core::{Decomposition, Error, Estimator, Result, Search};
 use spectral_risk::estimate::LeaveOneOut;
 
 use super::inverse::{Corner, Discrepancy};
+use super::normal::NormalFolds;
 use super::{Criterion, Curves, Formula, Path};
 use crate::context::Context;
 use crate::engines::{Assessment, Basis, Fold, Residuals, Retention, Sample, Shrinkage};
@@ -31,6 +34,11 @@ impl<'a, 's> SpectralPath<'a, 's> {
             whole.spectrum().gains(&filter)?;
         }
         Ok(Self { basis, whole, shrinkage, context })
+    }
+
+    fn refits(&self) -> Result<Box<dyn Criterion + '_>> {
+        let (sample, folds) = (self.basis.sample, self.basis.folds(self.context)?);
+        Ok(Box::new(Refits { sample, folds, shrinkage: self.shrinkage }))
     }
 }
 
@@ -78,9 +86,11 @@ impl Path for SpectralPath<'_, '_> {
                 }))
             }
             _ if sample.folds() == 0 => None,
-            _ => {
-                Some(Box::new(Refits { sample, folds: self.basis.folds(self.context)?, shrinkage }))
+            _ if shrinkage.estimator() == Estimator::Pls => {
+                let (careful, folds) = (Box::new(|| self.refits()), OnceLock::new());
+                Some(Box::new(NormalFolds { sample, whole, careful, folds, context: self.context }))
             }
+            _ => Some(self.refits()?),
         })
     }
 }

@@ -59,15 +59,7 @@ pub(crate) fn cross_validate(
     } else {
         context.each(stage, count, one)
     };
-    let pool = |folds: Vec<(_, Option<Residuals>)>| {
-        let (scores, kept): (Vec<_>, Vec<_>) = folds.into_iter().unzip();
-        let merge = |mut all: Residuals, more| {
-            all.merge(more);
-            all
-        };
-        Assessment::pooled(scores, kept.into_iter().flatten().reduce(merge))
-    };
-    transposed(by_fold?).into_iter().map(pool).collect()
+    transposed(by_fold?).into_iter().map(Assessment::of_folds).collect()
 }
 
 /// From a list for each fold to a list for each learner.

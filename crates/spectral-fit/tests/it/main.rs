@@ -9,6 +9,8 @@ mod honesty;
 mod kernels;
 mod literal;
 mod matrix_free;
+mod pairs;
+mod pls;
 mod refusals;
 mod routes;
 mod scores;

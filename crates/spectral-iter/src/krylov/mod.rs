@@ -8,10 +8,12 @@
 
 mod bidiagonal;
 mod largest;
+mod normal;
 mod ridge;
 
 pub use bidiagonal::{Bidiagonalisation, pls_path};
 pub use largest::largest_eigenvalue;
+pub use normal::NormalPath;
 use rayon::prelude::*;
 pub use ridge::{RidgePath, RidgeSolver, Solve};
 
