@@ -4,7 +4,7 @@ use spectral_core::linalg::multiply;
 use spectral_core::{Estimator, Gain, Mat, Projection, Result};
 
 use super::{Fit, Wanted};
-use crate::engines::{Basis, Latent, Shrinkage};
+use crate::engines::{Basis, Latent, Shrinkage, Step};
 use crate::model::Components;
 
 impl Fit {
@@ -23,7 +23,10 @@ impl Fit {
             response if is_pls => Latent::along(&response, strengths[at] as usize),
             response => Ok(Latent::principal(&response, &gains(at)?)),
         };
-        if wanted.components && shrinkage.properties().counts_components {
+        // Loadings on a kernel's features, or on the sums that smoothing makes, would mean nothing.
+        let mut steps = basis.sample.features.design.steps.iter();
+        let on_columns = steps.all(|step| matches!(step, Step::Preprocess(_) | Step::Delays(_)));
+        if wanted.components && on_columns && shrinkage.properties().counts_components {
             for (at, target) in self.targets.iter_mut().enumerate().take(Components::TARGETS) {
                 let response = whole.response(at)?;
                 target.components = Some(latent(at)?.expand(whole, basis.sample, &response)?);

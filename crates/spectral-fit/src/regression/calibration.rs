@@ -15,7 +15,7 @@ impl Regression {
     }
 
     /// Keeps the [`Components`](crate::Components) of a `pls` or `pcr` fit, which takes a pass and
-    /// a score for each row and component. Other filters, and kernels, have none.
+    /// a score for each row and component. Other filters have none, nor do kernels and smoothing.
     pub fn keep_components(self, keep_components: bool) -> Self {
         Self(Settings { keep_components, ..self.0 })
     }

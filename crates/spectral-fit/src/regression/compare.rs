@@ -1,7 +1,7 @@
 //! Several ways to fit, tuned and scored on the same outer folds.
 
 use serde::Serialize;
-use spectral_core::{Error, Estimator, Need, Result, Rows, Spec};
+use spectral_core::{Error, Need, Result, Rows, Spec};
 
 use spectral_risk::validation::ClassScore;
 
@@ -92,22 +92,7 @@ impl Regression {
     /// These settings give the folds and the preparation of the columns. Their own filter, rule
     /// and grid are not used.
     pub fn compare(&self, rows: &dyn Rows, filters: &[Spec]) -> Result<Vec<Vec<Comparison>>> {
-        self.compare_with(rows, &self.candidates(filters))
-    }
-
-    pub(super) fn candidates(&self, filters: &[Spec]) -> Vec<(String, Self)> {
-        let every =
-            || Spec::all().filter(|spec| spec.estimator() != Estimator::LanczosWiener).collect();
-        let filters: Vec<Spec> = if filters.is_empty() { every() } else { filters.to_vec() };
-        let base = Self(Settings {
-            rule: None,
-            explicit: false,
-            uncertainty: false,
-            noise_sd: None,
-            ..self.0.clone()
-        });
-        let named = |spec: Spec| (spec.to_string(), base.clone().with_spec(spec));
-        filters.into_iter().map(named).collect()
+        self.compare_with(rows, &self.candidates(filters, &[], &[])?)
     }
 
     /// As [`compare`](Self::compare), for named candidates that may differ in their features too.
@@ -160,7 +145,8 @@ impl Regression {
         while let Some(first) = scores.iter().position(Option::is_none) {
             let alike: Vec<_> =
                 (first..all.len()).filter(|&at| all[at].design() == all[first].design()).collect();
-            let outer = Self(Settings { explicit: false, ..all[first].clone() });
+            let outer =
+                Self(Settings { explicit: false, max_components: None, ..all[first].clone() });
             let outer = outer.with_spec("ridge".parse()?).select(Rule::Cv);
             let (plan, source) = outer.plan_rows(rows, &context)?;
             let learners = alike

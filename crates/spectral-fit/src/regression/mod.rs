@@ -2,6 +2,7 @@
 
 mod batches;
 mod calibration;
+mod candidates;
 mod classify;
 mod compare;
 mod design;

@@ -187,3 +187,34 @@ fn leverage_is_the_weight_of_a_response_in_its_own_fit() {
         assert!(distance(&got, &(0..20).map(nudged).collect::<Vec<_>>()) < 1e-9, "{spec}");
     }
 }
+
+#[test]
+fn preprocessings_and_kernels_are_compared_on_the_same_folds() {
+    let (problem, groups) = (spectra(12, 24, 12), (0..24).map(|i| i % 3).collect::<Vec<u64>>());
+    let data = problem.data().with_groups(&groups).unwrap();
+    let (base, filter) = (settings("auto"), "ridge:lambda=0.5");
+    let steps = [None, Some("msc".parse().unwrap())];
+    let kernels = [None, Some("rbf:gamma=0.1".parse().unwrap())];
+    let candidates = base.candidates(&[filter.parse().unwrap()], &steps, &kernels).unwrap();
+    let got = base.compare_with(&data, &candidates).unwrap().swap_remove(0);
+    let curved = settings(filter).kernel(kernels[1].clone().unwrap());
+    let names = ["raw", "raw, rbf:gamma=0.1 kernel", "msc", "msc, rbf:gamma=0.1 kernel"];
+    assert_eq!(got.len(), names.len());
+    for (at, (got, name)) in got.iter().zip(names).enumerate() {
+        let by_hand = |training: &[usize], row| {
+            let own = if at < 2 { &problem } else { &msc(&problem, training) };
+            match at % 2 {
+                0 => own.ridge_prediction(training, row, 0.5, true),
+                _ => own.refit_prediction(&curved, training, row),
+            }
+        };
+        assert_eq!(got.filter, format!("{name}, {filter}"));
+        assert!((got.mse / problem.held_out(&groups, by_hand).1 - 1.0).abs() < 1e-8, "{name}");
+    }
+
+    let kernels = [None, Some("auto".parse().unwrap())];
+    let usual = base.max_components(2).candidates(&[], &[], &kernels).unwrap();
+    let names: Vec<_> = usual.iter().map(|candidate| &candidate.0).collect();
+    assert_eq!(names, ["auto", "pls", "ridge", "auto kernel, ridge"]);
+    assert!(problem.fit(usual[1].1.clone()).strength <= Some(2.0));
+}

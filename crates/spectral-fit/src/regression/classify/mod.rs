@@ -80,7 +80,7 @@ impl Classifier {
 
     /// As [`Regression::compare`], with one list for all the classes.
     pub fn compare(&self, rows: &dyn Rows, filters: &[Spec]) -> Result<Vec<Vec<Comparison>>> {
-        self.compare_with(rows, &self.regression.candidates(filters))
+        self.compare_with(rows, &self.regression.candidates(filters, &[], &[])?)
     }
 
     /// As [`Regression::compare_with`], with one list for all the classes.
