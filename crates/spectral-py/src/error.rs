@@ -41,6 +41,16 @@ impl From<numpy::AsSliceError> for Exception {
     }
 }
 
+/// The error of a block of rows, with any row that it names in its `place` among the caller's.
+pub fn moved(error: Error, place: impl Fn(usize) -> usize) -> Error {
+    match error {
+        Error::NotFinite { what, row, column, value } => {
+            Error::NotFinite { what, row: place(row), column, value }
+        }
+        other => other,
+    }
+}
+
 /// Places are given as Python indexes them, from 0, and in scikit-learn's words.
 impl From<Error> for Exception {
     fn from(error: Error) -> Self {
@@ -58,6 +68,11 @@ impl From<Error> for Exception {
                 "{what}[:, {column}] is too large or too small to square; rescale it to between 1e-120 and 1e120"
             ))),
             Error::OutOfMemory(message) => Self(PyMemoryError::new_err(message)),
+            // Rows that Python hands over fail with their own exception.
+            Error::Source(source) => match source.downcast::<PyErr>() {
+                Ok(error) => Self(*error),
+                Err(other) => Self::value(other),
+            },
             Error::Interrupted => Self(PyKeyboardInterrupt::new_err(())),
             other => Self::value(other),
         }

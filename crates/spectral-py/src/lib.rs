@@ -8,8 +8,13 @@ mod error;
 mod gains;
 mod memory;
 mod model;
+mod passes;
+mod predict;
+mod recipe;
 mod regression;
 mod ridge;
+mod settings;
+mod summaries;
 mod theory;
 mod worker;
 
@@ -28,11 +33,17 @@ mod _native {
     #[pymodule_export]
     use crate::model::{Model, write_text};
     #[pymodule_export]
-    use crate::regression::{Summaries, fit, summarise};
+    use crate::predict::{diagnose, half_widths, outsiders, predict, probabilities};
+    #[pymodule_export]
+    use crate::recipe::Recipe;
+    #[pymodule_export]
+    use crate::regression::{fit, fit_passes};
     #[pymodule_export]
     use crate::ridge::{
         choose, ridge_fold_squares, ridge_leave_one_out, ridge_solve, total_squares,
     };
+    #[pymodule_export]
+    use crate::summaries::{Summaries, summarise};
     #[pymodule_export]
     use crate::theory::{filter_values, risk};
 

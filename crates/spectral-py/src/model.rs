@@ -1,26 +1,36 @@
-//! A fitted model: its fields, its predictions and its files.
+//! A fitted model: its results and its files.
 
 use std::path::PathBuf;
 
-use numpy::PyArray2;
+use numpy::{PyArray1, PyArray2};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 use specreg::Target;
-use specreg::spectral_io::{Input, Output, Predictors, ReadOptions};
+use specreg::spectral_io::Output;
+use spectral_core::{Mat, MatRef};
+use spectral_fit::Components;
 
-use crate::arrays::{Design, matrix, stacked, transposed};
+use crate::arrays::{Vector, stacked, transposed};
 use crate::error::{Exception, Result};
+use crate::recipe::Recipe;
+use crate::settings::LABEL_KINDS;
 use crate::worker::Worker;
+
+type Table<'py> = Bound<'py, PyArray2<f64>>;
 
 /// A model of the `specreg` library.
 #[pyclass(frozen, module = "specreg._native")]
-pub struct Model(pub specreg::Model);
+pub struct Model {
+    pub model: specreg::Model,
+    /// Those of its fit, for the work that it puts off until it is saved or shown.
+    pub threads: usize,
+}
 
 /// The keys of `Fields` in `_native.pyi`.
 #[derive(IntoPyObject)]
 struct Fields<'a, 'py> {
     targets: Vec<&'a str>,
-    coefficients: Bound<'py, PyArray2<f64>>,
+    coefficients: Table<'py>,
     intercepts: Vec<f64>,
     filters: Vec<&'a str>,
     strengths: Vec<Option<f64>>,
@@ -28,14 +38,44 @@ struct Fields<'a, 'py> {
     errors: Vec<Option<f64>>,
     members: Vec<Vec<String>>,
     singular_values: Option<Vec<f64>>,
-    scaled: bool,
-    has_intercept: bool,
+    kernel: Option<String>,
     warnings: Vec<String>,
 }
 
+/// The estimator's parameters that a model file remembers.
+#[derive(IntoPyObject)]
+struct Parameters {
+    scale: bool,
+    fit_intercept: bool,
+    preprocess: Option<String>,
+    fixed: Option<Vec<usize>>,
+    centers: Option<usize>,
+}
+
+#[derive(IntoPyObject)]
+struct Curve<'a> {
+    strength: &'a [f64],
+    error: &'a [f64],
+    standard_error: &'a [f64],
+}
+
 impl Model {
-    fn each<'a, T>(&'a self, field: impl Fn(&'a Target) -> T) -> Vec<T> {
-        self.0.targets().iter().map(field).collect()
+    fn field<'a, T>(&'a self, field: impl Fn(&'a Target) -> T) -> Vec<T> {
+        self.model.targets().iter().map(field).collect()
+    }
+
+    fn each<T, C: FromIterator<T>>(&self, of_target: impl FnMut(usize) -> T) -> C {
+        (0..self.model.targets().len()).map(of_target).collect()
+    }
+
+    /// For each target, a matrix that is made of its components.
+    fn of_components<'py>(
+        &self,
+        py: Python<'py>,
+        make: impl Fn(&Components) -> Option<Mat<f64>>,
+    ) -> Result<Vec<Option<Table<'py>>>> {
+        let table = |made: Mat<f64>| transposed(py, &made.transpose().to_owned());
+        self.each(|target| self.model.components(target).and_then(&make).map(table).transpose())
     }
 }
 
@@ -44,116 +84,139 @@ impl Model {
     /// From the bytes of a pickle.
     #[new]
     fn new(snapshot: &[u8]) -> Result<Self> {
-        Ok(Self(specreg::Model::from_snapshot(snapshot)?))
+        Ok(Self { model: specreg::Model::from_snapshot(snapshot)?, threads: 1 })
     }
 
     fn __reduce__<'py>(
         &self,
         py: Python<'py>,
     ) -> Result<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
-        let snapshot = py.detach(|| self.0.to_snapshot())?;
+        let snapshot = Worker::new(py, self.threads)?.run(|| self.model.to_snapshot())?;
         Ok((py.get_type::<Self>(), (PyBytes::new(py, &snapshot),)))
     }
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> Result<Self> {
-        Worker::new(py, 1)?.run(|| specreg::Model::load(path)).map(Self)
+        Ok(Self { model: Worker::new(py, 1)?.run(|| specreg::Model::load(path))?, threads: 1 })
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> Result<()> {
-        Worker::new(py, 1)?.run(|| self.0.save(path))
-    }
-
-    fn fields<'py>(&self, py: Python<'py>) -> Result<Fields<'_, 'py>> {
-        let coefficients = self.0.targets().iter().map(|target| &target.coefficients[..]);
-        Ok(Fields {
-            targets: self.each(|target| &target.name[..]),
-            coefficients: stacked(py, coefficients, self.0.features())?,
-            intercepts: self.each(|target| target.intercept),
-            filters: self.each(|target| &target.filter[..]),
-            strengths: self.each(|target| target.strength),
-            dofs: self.each(|target| target.dof),
-            errors: self.each(|target| target.score.as_ref().map(|score| score.mse)),
-            members: self.each(|target| target.members.clone()),
-            singular_values: self.0.singular_values().map(<[f64]>::to_vec),
-            scaled: self.0.is_scaled(),
-            has_intercept: self.0.has_intercept(),
-            warnings: self.0.warnings().to_vec(),
-        })
-    }
-
-    fn has_names(&self) -> bool {
-        self.0.recipe().has_names()
-    }
-
-    /// The names of the features, and of the columns that they come from.
-    fn names(&self) -> (Vec<String>, Vec<String>) {
-        (self.0.feature_names(), self.0.recipe().column_names())
-    }
-
-    fn missing_numbers(&self) -> Vec<f64> {
-        self.0.recipe().missing_numbers()
-    }
-
-    /// Predictions, with one row a target.
-    fn predict<'py>(
-        &self,
-        py: Python<'py>,
-        x: Design<'py>,
-        threads: usize,
-    ) -> Result<Bound<'py, PyArray2<f64>>> {
-        let worker = Worker::new(py, threads)?;
-        let predictions = match &x {
-            Design::Dense(x) => {
-                let x = matrix(x)?;
-                worker.run(|| self.0.predict(x))
-            }
-            Design::Sparse(x) => {
-                let x = &x.get().0;
-                worker.run(|| Ok::<_, Exception>(self.0.predictor()?.predict_operator(x)?))
-            }
-        };
-        transposed(py, &predictions?)
-    }
-
-    /// The features of a CSV table, made as the command line makes them, with the reader's
-    /// warnings. A row that can't be predicted is an error.
-    fn features_of<'py>(
-        &self,
-        py: Python<'py>,
-        csv: String,
-    ) -> Result<(Bound<'py, PyArray2<f64>>, Vec<String>)> {
-        let mut values = Vec::new();
-        let tally = Worker::new(py, 1)?.run(|| {
-            let mut options = ReadOptions::default();
-            (options.separator, options.decimal) = (Some(','), Some('.'));
-            (options.header, options.skip_rows) = (Some(true), Some(0));
-            options.encoding = Some("utf-8".into());
-            // The model's own spelling of a code may have a decimal comma.
-            options.na = self.missing_numbers().iter().map(f64::to_string).collect();
-            let input = Input::from_bytes("the data frame", csv);
-            Predictors::open(&input, &options, self.0.recipe(), &[])?.scan(|block| {
-                block.x().row_iter().for_each(|row| values.extend(row.iter().copied()));
-                Ok::<_, Exception>(())
-            })
-        })?;
-        if tally.unusable > 0 {
-            let (unusable, why) = (tally.unusable, tally.warnings.join("; "));
-            return Err(Exception::value(format!(
-                "X has rows that can't be predicted, {unusable} of {}: {why}",
-                tally.rows
-            )));
-        }
-        let width = self.0.features();
-        Ok((stacked(py, values.chunks(width.max(1)), width)?, tally.warnings))
-    }
-
-    fn half_widths(&self, level: f64) -> Result<Vec<f64>> {
-        Ok(self.0.half_widths(level)?)
+        Worker::new(py, self.threads)?.run(|| self.model.save(path))
     }
 
     fn report(&self, py: Python<'_>, title: &str) -> Result<String> {
-        Worker::new(py, 1)?.run(|| Ok::<_, Exception>(self.0.report(title)))
+        Worker::new(py, self.threads)?.run(|| Ok::<_, Exception>(self.model.report(title)))
+    }
+
+    fn fields<'py>(&self, py: Python<'py>) -> Result<Fields<'_, 'py>> {
+        let coefficients = self.model.targets().iter().map(|target| &target.coefficients[..]);
+        Ok(Fields {
+            targets: self.field(|target| &target.name[..]),
+            coefficients: stacked(py, coefficients, self.model.features())?,
+            intercepts: self.field(|target| target.intercept),
+            filters: self.field(|target| &target.filter[..]),
+            strengths: self.field(|target| target.strength),
+            dofs: self.field(|target| target.dof),
+            errors: self.field(|target| target.score.as_ref().map(|score| score.mse)),
+            members: self.field(|target| target.members.clone()),
+            singular_values: self.model.singular_values().map(<[f64]>::to_vec),
+            kernel: self.kernel(),
+            warnings: self.model.warnings().to_vec(),
+        })
+    }
+
+    fn parameters(&self) -> Parameters {
+        let (model, kernel) = (&self.model, self.model.kernel(0));
+        // A kernel's fixed features are no longer in the places of their columns.
+        let fixed =
+            Some(model.layout(0).fixed()).filter(|fixed| !fixed.is_empty() && kernel.is_none());
+        Parameters {
+            scale: model.is_scaled(),
+            fit_intercept: model.has_intercept(),
+            preprocess: model.preprocessing().map(ToString::to_string),
+            fixed: fixed.map(<[usize]>::to_vec),
+            centers: kernel.and_then(|kernel| kernel.centers()),
+        }
+    }
+
+    fn recipe(&self) -> Recipe {
+        Recipe(self.model.recipe().clone())
+    }
+
+    fn has_missing_numbers(&self) -> bool {
+        !self.model.recipe().missing_numbers().is_empty()
+    }
+
+    fn has_delays(&self) -> bool {
+        self.model.feature_maps(0).has_delays()
+    }
+
+    fn targets(&self) -> usize {
+        self.model.targets().len()
+    }
+
+    fn rows_held(&self) -> usize {
+        self.model.rows_held()
+    }
+
+    fn notes(&self) -> &[String] {
+        self.model.notes()
+    }
+
+    fn feature_names(&self) -> Vec<String> {
+        self.model.feature_names()
+    }
+
+    fn curves(&self) -> Vec<Option<Curve<'_>>> {
+        self.each(|target| {
+            let curve = self.model.diagnostics(target)?.curve.as_ref()?;
+            let (strength, error) = (&curve.strengths, &curve.errors);
+            Some(Curve { strength, error, standard_error: &curve.standard_errors })
+        })
+    }
+
+    /// A row that was not used has NaN, so that the others keep their places among so many.
+    fn scores<'py>(&self, py: Python<'py>, rows: usize) -> Result<Vec<Option<Table<'py>>>> {
+        self.of_components(py, |components| {
+            let scores: MatRef<'_, f64> = components.scores()?;
+            let rows = rows.max(components.rows().last()? + 1);
+            let mut all = Mat::full(rows, scores.ncols(), f64::NAN);
+            for (own, &row) in scores.row_iter().zip(components.rows()) {
+                all.row_mut(row).copy_from(own);
+            }
+            Some(all)
+        })
+    }
+
+    fn loadings<'py>(&self, py: Python<'py>) -> Result<Vec<Option<Table<'py>>>> {
+        self.of_components(py, |components| Some(components.loadings().to_owned()))
+    }
+
+    fn vip<'py>(&self, py: Python<'py>) -> Vec<Option<Vector<'py>>> {
+        self.each(|target| Some(PyArray1::from_slice(py, self.model.components(target)?.vip())))
+    }
+
+    fn kernel(&self) -> Option<String> {
+        self.model.kernel(0).map(|kernel| kernel.spec().into())
+    }
+
+    fn member_weights(&self) -> Vec<Vec<(String, f64)>> {
+        self.each(|target| self.model.member_weights(target))
+    }
+
+    fn column_weights(&self) -> Vec<Vec<(String, f64)>> {
+        self.each(|target| self.model.column_weights(target))
+    }
+
+    /// The labels, and what kind of value they spell.
+    fn classes(&self) -> Option<(&[String], &str)> {
+        let classes = self.model.classes()?;
+        Some((classes.levels(), LABEL_KINDS.iter().find(|kind| kind.1 == classes.kind())?.0))
+    }
+
+    /// The held-out accuracy, area under the ROC curve and log loss.
+    fn class_scores(&self) -> Option<(f64, f64, f64)> {
+        self.model.classes()?.score().map(|score| (score.accuracy, score.auc, score.log_loss))
     }
 }
 

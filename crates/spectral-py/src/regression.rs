@@ -1,149 +1,140 @@
-//! What `SpectralRegressor` needs: fits of rows, and of their summaries.
+//! Fits of rows in memory, and of rows that Python hands over in passes.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
+use numpy::PyArray2;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyType};
-use spectral_core::Error;
-use spectral_fit::{FoldSummaries, Regression, Setting};
+use specreg::spectral_io::Recipe;
+use spectral_core::Mat;
+use spectral_fit::{Concern, HeldOutBlock, Regression};
 
-use crate::arrays::{Rows, Split, splits};
-use crate::error::{Exception, Result};
+use crate::arrays::{Rows, transposed};
+use crate::error::Result;
+use crate::memory::ensure_room;
 use crate::model::Model;
+use crate::passes::Passes;
+use crate::settings::{Labels, Settings};
 use crate::worker::Worker;
 
-/// The fields of `specreg._settings.Settings`.
-#[derive(FromPyObject)]
-pub struct Settings<'py> {
-    filter: String,
-    select: Option<String>,
-    folds: Option<usize>,
-    splits: Option<Vec<Split<'py>>>,
-    scale: bool,
-    intercept: bool,
-    grid: Option<Vec<f64>>,
-    one_se: bool,
-    shared_strength: bool,
-    seed: u64,
-    max_memory: Option<u64>,
-    threads: usize,
-    feature_names: Option<Vec<String>>,
-    target_names: Option<Vec<String>>,
-}
+/// Unless asked, every target's curve is kept for at most so many targets, and held-out predictions
+/// for so many values of them.
+const MOST_TARGETS: usize = 100;
+const MOST_VALUES: usize = 4_000_000;
 
-/// A setting as Python writes it: `kernel`, `select="cv"` or `smooth=2`.
-fn as_parameter(setting: Setting, value: Option<&str>) -> String {
-    match value {
-        None => setting.name().into(),
-        Some(number) if number.parse::<f64>().is_ok() => format!("{}={number}", setting.name()),
-        Some(text) => format!("{}={text:?}", setting.name()),
-    }
+/// The keys of `Fit` in `_native.pyi`.
+#[derive(IntoPyObject)]
+pub struct Fit<'py> {
+    model: Model,
+    /// One row a target, with NaN for the rows that were never held out.
+    held_out: Option<Bound<'py, PyArray2<f64>>>,
+    /// The notes that a user of Python, who is shown none, must hear all the same.
+    hints: Vec<String>,
+    from_table: bool,
 }
 
 impl Settings<'_> {
-    fn regression(&self, worker: &Worker<'_>) -> Result<Regression> {
-        let mut regression = Regression::new(self.filter.parse()?)
-            .scale(self.scale)
-            .intercept(self.intercept)
-            .one_se(self.one_se)
-            .shared_strength(self.shared_strength)
-            .seed(self.seed)
-            .vocabulary(as_parameter)
-            .stop_when(worker.stop.clone());
-        if let Some(bytes) = self.max_memory {
-            regression = regression.max_memory(bytes);
-        }
-        if let Some(rule) = &self.select {
-            regression = regression.select(rule.parse()?);
-        }
-        if let Some(folds) = self.folds {
-            regression = regression.folds(folds);
-        }
-        if let Some(given) = &self.splits {
-            regression = regression.splits(splits(given)?);
-        }
-        if let Some(grid) = &self.grid {
-            regression = regression.strengths(grid.clone());
-        }
-        Ok(regression)
+    /// Whether the curves of so many targets are kept, and the predictions of so many rows.
+    pub fn stores(&self, rows: usize, targets: usize) -> bool {
+        self.store_cv_results.unwrap_or(targets <= MOST_TARGETS && rows * targets <= MOST_VALUES)
     }
 
-    fn fit(
+    /// Runs `work`, and gives its model the names of these settings.
+    pub fn fit<'py>(
         self,
-        py: Python<'_>,
-        work: impl FnOnce(&Regression) -> spectral_core::Result<spectral_fit::Model> + Send,
-    ) -> Result<Model> {
-        let worker = Worker::new(py, self.threads)?;
-        let regression = self.regression(&worker)?;
-        let (features, targets) = (self.feature_names, self.target_names);
-        worker.run(|| specreg::Model::from_fit(work(&regression)?, features, targets)).map(Model)
+        worker: &Worker<'py>,
+        work: impl FnOnce() -> spectral_core::Result<spectral_fit::Model> + Send,
+    ) -> Result<Fit<'py>> {
+        let (features, targets, threads) = (self.feature_names, self.target_names, self.threads);
+        let recipe = self.recipe.map(|recipe| recipe.get().0.clone());
+        worker
+            .run(|| {
+                let (fit, from_table) = (work()?, recipe.is_some());
+                let notes = fit.notes().iter();
+                let hints = notes
+                    .filter(|note| matches!(note.concern, Some(Concern::CurveWouldHelp { .. })));
+                let hints = hints.map(|note| note.message.clone()).collect();
+                let model = match recipe {
+                    Some(recipe) => {
+                        let count = if fit.classes().is_some() { 1 } else { fit.targets().len() };
+                        let names =
+                            targets.unwrap_or_else(|| Recipe::unnamed(0, count).target_names());
+                        specreg::Model::from_fit_with_recipe(fit, recipe.with_targets(names))?
+                    }
+                    None => specreg::Model::from_fit(fit, features, targets)?,
+                };
+                Ok::<_, specreg::Error>((model, hints, from_table))
+            })
+            .map(|(model, hints, from_table)| Fit {
+                model: Model { model, threads },
+                held_out: None,
+                hints,
+                from_table,
+            })
     }
 }
 
-/// Fits rows in memory.
-#[pyfunction]
-pub fn fit(py: Python<'_>, settings: Settings<'_>, rows: Rows<'_>) -> Result<Model> {
-    let (sparse, data) = (rows.x.sparse(), rows.data()?);
-    settings.fit(py, |regression| match sparse {
-        Some(x) => regression.fit_sparse(x, &data),
-        None => regression.fit_rows(&data),
-    })
-}
+/// Held-out predictions as they are reported, with one column a target.
+#[derive(Clone, Default)]
+struct HeldOut(Arc<Mutex<Option<Mat<f64>>>>);
 
-/// Summarises dense rows that start at `first_row` of the whole. Messages count from `shown_row`.
-#[pyfunction]
-pub fn summarise(
-    py: Python<'_>,
-    settings: Settings<'_>,
-    rows: Rows<'_>,
-    first_row: usize,
-    shown_row: usize,
-) -> Result<Summaries> {
-    let worker = Worker::new(py, settings.threads)?;
-    let (regression, data) = (settings.regression(&worker)?, rows.data()?);
-    let place = |error| match error {
-        Error::NotFinite { what, row, column, value } => {
-            Error::NotFinite { what, row: row - first_row + shown_row, column, value }
-        }
-        other => other,
-    };
-    worker.run(|| regression.summarise(&data, first_row).map_err(place)).map(Summaries)
-}
-
-/// One summary for each fold.
-#[pyclass(frozen, module = "specreg._native")]
-pub struct Summaries(FoldSummaries);
-
-#[pymethods]
-impl Summaries {
-    /// From the bytes of a pickle.
-    #[new]
-    fn new(bytes: &[u8]) -> Result<Self> {
-        match bincode::serde::decode_from_slice(bytes, bincode::config::standard()) {
-            Ok((summaries, _)) => Ok(Self(summaries)),
-            Err(cause) => Err(Exception::value(format!("the summaries are damaged: {cause}"))),
-        }
-    }
-
-    fn __reduce__<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> Result<(Bound<'py, PyType>, (Bound<'py, PyBytes>,))> {
-        let bytes =
-            py.detach(|| bincode::serde::encode_to_vec(&self.0, bincode::config::standard()));
-        Ok((py.get_type::<Self>(), (PyBytes::new(py, &bytes.map_err(Exception::value)?),)))
-    }
-
-    fn rows(&self) -> usize {
-        self.0.rows()
-    }
-
-    fn merged(&self, py: Python<'_>, other: &Self, threads: usize) -> Result<Self> {
-        Worker::new(py, threads)?.run(|| {
-            let mut all = self.0.clone();
-            all.merge(&other.0).map(|()| Self(all))
+impl HeldOut {
+    fn follow(&self, regression: Regression, (rows, targets): (usize, usize)) -> Regression {
+        let all = self.clone();
+        regression.on_held_out(move |block: HeldOutBlock<'_>| {
+            let mut all = all.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let all = all.get_or_insert_with(|| Mat::full(rows, targets, f64::NAN));
+            for (target, predicted) in block.predicted.col_iter().enumerate() {
+                let own = all.col_as_slice_mut(target);
+                block.rows.iter().zip(predicted.iter()).for_each(|(&row, value)| own[row] = *value);
+            }
+            Ok(())
         })
     }
 
-    fn fit(&self, py: Python<'_>, settings: Settings<'_>) -> Result<Model> {
-        settings.fit(py, |regression| regression.fit_summaries(&self.0))
+    fn take(&self) -> Option<Mat<f64>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
+}
+
+/// Fits rows in memory. With `labels`, y holds each row's place among them.
+#[pyfunction]
+pub fn fit<'py>(
+    py: Python<'py>,
+    settings: Settings<'py>,
+    rows: Rows<'py>,
+    labels: Option<Labels>,
+) -> Result<Fit<'py>> {
+    let (worker, sparse, data) =
+        (Worker::new(py, settings.threads)?, rows.x.sparse(), rows.data()?);
+    let (mut regression, (count, targets)) = (settings.regression(&worker)?, data.y().shape());
+    if let Some(labels) = labels {
+        let classifier = labels.classifier(regression);
+        return settings.fit(&worker, || match sparse {
+            Some(x) => classifier.fit_sparse(x, &data),
+            None => classifier.fit_rows(&data),
+        });
+    }
+    let held_out = HeldOut::default();
+    if settings.stores(count, targets) {
+        ensure_room(2 * count * targets, "the held-out predictions")?;
+        regression = held_out.follow(regression.keep_curves(true), (count, targets));
+    }
+    let fit = settings.fit(&worker, || match sparse {
+        Some(x) => regression.fit_sparse(x, &data),
+        None => regression.fit_rows(&data),
+    })?;
+    Ok(Fit { held_out: held_out.take().map(|all| transposed(py, &all)).transpose()?, ..fit })
+}
+
+/// Classifies the rows of a `specreg._passes.Passes`.
+#[pyfunction]
+pub fn fit_passes<'py>(
+    settings: Settings<'py>,
+    passes: Bound<'py, PyAny>,
+    labels: Labels,
+) -> Result<Fit<'py>> {
+    let worker = Worker::new(passes.py(), settings.threads)?;
+    let (classifier, passes) =
+        (labels.classifier(settings.regression(&worker)?), Passes::new(passes)?);
+    settings.fit(&worker, || classifier.fit_rows(&passes))
 }

@@ -1,24 +1,31 @@
 """Regularised linear regression by spectral filtering.
 
-`SpectralRegressor` fits any filter and chooses its strength. `RidgeCV` replaces scikit-learn's.
+`SpectralRegressor`, `KernelRegressor` and `SpectralClassifier` fit any filter and choose its
+strength. `RidgeCV` and `RidgeClassifierCV` replace scikit-learn's.
 """
 
+from ._classifier import SpectralClassifier
 from ._decomposition import Decomposition
+from ._kernel_regressor import KernelRegressor
+from ._loading import load
 from ._native import VERSION
-from ._regressor import SpectralRegressor, load
+from ._regressor import SpectralRegressor
 from ._report import Report
 from ._ridge_classifier import RidgeClassifierCV
 from ._ridge_cv import RidgeCV
 from ._theory import Risk, filter_values, risk
-from ._warnings import SpectralWarning
+from ._warnings import OutsideWarning, SpectralWarning
 
 __version__ = VERSION
 __all__ = [
     "Decomposition",
+    "KernelRegressor",
+    "OutsideWarning",
     "Report",
     "RidgeCV",
     "RidgeClassifierCV",
     "Risk",
+    "SpectralClassifier",
     "SpectralRegressor",
     "SpectralWarning",
     "filter_values",

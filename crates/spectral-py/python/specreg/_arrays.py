@@ -86,7 +86,7 @@ def columns(y: Floats, *, keep_single: bool = False) -> Floats:
 def design(X: Table, threads: int) -> "Floats | _native.Sparse":
     """A dense array, or the native form of a CSR matrix."""
     if not scipy.sparse.issparse(X):
-        return dense(X)
+        return dense(X, keep_single=True)
     kind = np.promote_types(X.indptr.dtype, X.indices.dtype)
     starts, indices = (
         np.require(part, kind, ["C", "A"]) for part in (X.indptr, X.indices[: X.nnz])
@@ -119,14 +119,13 @@ def rows(
         assert_all_finite(X, input_name="X")
         assert_all_finite(y, input_name="y")
     codes = None if groups is None else _group_codes(groups, len(y))
-    x = dense(X, keep_single=True) if is_single(X) else design(X, threads)
-    return Rows(x, columns(y, keep_single=path and is_single(X)), weights, codes)
+    return Rows(design(X, threads), columns(y, keep_single=path and is_single(X)), weights, codes)
 
 
 def part(whole: Rows, own: slice) -> Rows:
     """Some of the rows, with X as it was."""
     weights, groups = (None if values is None else values[own] for values in whole[2:])
-    return Rows(whole.x, dense(whole.y[own]), weights, groups)  # type: ignore[arg-type, index]
+    return Rows(whole.x, dense(whole.y[own]), weights, groups)  # type: ignore[arg-type]
 
 
 def new_rows(X: Table, groups: Table, threads: int) -> NewRows:

@@ -43,7 +43,7 @@ def shuffles(blocks: list[Any]) -> set[str]:
 
 def paired(X: Table, **others: Table) -> tuple[list[int], dict[str, list[Any]]]:
     """The length of each block, and the blocks of X and of the others, by name."""
-    given = {name: part for name, part in others.items() if not _is_constant(part)}
+    given = {name: part for name, part in others.items() if not is_constant(part)}
     joint = {name: part for name, part in given.items() if _share_a_frame(X, part)}
     own = of(X)
     blocks = _together(own, X=X, **joint) if joint else {"X": own}
@@ -56,7 +56,8 @@ def paired(X: Table, **others: Table) -> tuple[list[int], dict[str, list[Any]]]:
     return lengths, blocks
 
 
-def _is_constant(values: Table) -> bool:
+def is_constant(values: Table) -> bool:
+    """Whether these weights or groups are absent, or the same in every block."""
     return values is None or np.isscalar(values)
 
 

@@ -31,12 +31,9 @@ def outline(X: Table) -> Table:
 
 
 def _summarise(settings: Settings, first: int, shown: int, X: Table, y: Table, *rest: Table) -> Any:
-    if settings.feature_names is not None and hasattr(X, "columns"):
-        # Dask doesn't always check that a partition has its columns in the frame's order.
-        X = X[settings.feature_names]
-    X = check_array(X, input_name="X", **_arrays.CHECK_X)
     y = check_array(_arrays.by_name(y, settings.target_names), input_name="y", **_arrays.CHECK_Y)
     weights, groups = rest
+    X = _pieces.features(settings, X)
     return _pieces.summarise(settings, X, y, weights, groups, first, shown)
 
 
@@ -44,37 +41,47 @@ def _merge(threads: int, first: _native.Summaries, second: _native.Summaries) ->
     return first.merged(second, threads)
 
 
-def _in_use(weights: Table, length: int) -> int:
-    checked = _arrays.weights(weights, length, may_be_zero=True) if length else None
-    return length if checked is None else int(np.count_nonzero(checked))
+def _some_rows(settings: Settings, X: Table, weights: Table, places: Any) -> Floats:
+    return _pieces.among_used(_pieces.features(settings, X), weights, places)
+
+
+def _centre_rows(settings: Settings, blocks: dict[str, list[Any]], used: list[int]) -> Floats:
+    """Rows from all over X, and the same ones however it is cut into blocks."""
+    starts = np.cumsum([0, *used])
+    drawn = _pieces.draw(settings, int(starts[-1]))
+    each = np.split(drawn, np.searchsorted(drawn, starts[1:-1]))
+    one = _on_workers(functools.partial(_some_rows, settings))
+    pieces = zip(blocks["X"], blocks["sample_weight"], each, starts, strict=False)
+    return np.concatenate(compute(*(one(X, w, own - at) for X, w, own, at in pieces if len(own))))
 
 
 def summarise(
     settings: Settings, X: Table, y: Table, weights: Table, groups: Table
-) -> _native.Summaries:
-    """The summaries of all rows."""
+) -> tuple[_native.Summaries, Floats | None]:
+    """The summaries of all rows, and the rows that a kernel's centres were drawn from."""
     lengths, blocks = _blocks.paired(X, y=y, sample_weight=weights, groups=groups)
     used = lengths
-    if weights is not None and groups is None:
+    if weights is not None:
         # Folds are dealt to the rows of positive weight, so each block must know how many precede.
-        used = compute(*map(delayed(_in_use), blocks["sample_weight"], lengths))
+        used = compute(*map(delayed(_pieces.used), blocks["sample_weight"], lengths))
+    if not any(used):
+        raise ValueError("X has no rows of positive weight" if any(lengths) else "X has no rows")
+    if settings.kernel is not None:
+        settings = settings._replace(center_rows=_centre_rows(settings, blocks, used))
     pieces = zip(
         itertools.accumulate(used, initial=0),
         itertools.accumulate(lengths, initial=0),
         *(blocks[name] for name in ("X", "y", "sample_weight", "groups")),
         strict=False,
     )
-    one = delayed(functools.partial(_summarise, settings), name="summarise")
+    one = _on_workers(functools.partial(_summarise, settings))
     merge = delayed(functools.partial(_merge, settings.threads), name="merge")
     level = [one(*piece) for length, piece in zip(lengths, pieces, strict=True) if length > 0]
-    if not level:
-        raise ValueError("X has no rows")
     # The tree is fixed by the blocks, so the model doesn't depend on which worker does what.
     while len(level) > 1:
         pairs = [level[at : at + 2] for at in range(0, len(level), 2)]
         level = [merge(*pair) if len(pair) == 2 else pair[0] for pair in pairs]
-    summaries: _native.Summaries = level[0].compute()
-    return summaries
+    return level[0].compute(), settings.center_rows
 
 
 def _predict(predict: Callable[[Table], Floats], targets: tuple[int, ...], X: Table) -> Floats:
@@ -90,9 +97,9 @@ def predict(predict: Callable[[Table], Floats], X: Table, targets: tuple[int, ..
             "won't line up with its columns; call persist() on the frame first"
         )
     lengths = [np.nan] * len(blocks) if frame else X.chunks[0]
-    model = _once(functools.partial(_predict, predict, targets))
+    one = _on_workers(functools.partial(_predict, predict, targets))
     parts = [
-        da.from_delayed(delayed(_call)(model, block), (length, *targets), dtype=np.float64)
+        da.from_delayed(one(block), (length, *targets), dtype=np.float64)
         for block, length in zip(blocks, lengths, strict=True)
     ]
     return da.concatenate(parts)
@@ -104,13 +111,13 @@ def tally(work: Callable[[Table, Table, Table], Any], X: Table, y: Table, weight
     if not any(lengths):
         raise ValueError("X has no rows")
     pieces = zip(blocks["X"], blocks["y"], blocks["sample_weight"], strict=True)
-    each = functools.partial(delayed(_call), _once(work))
+    each = _on_workers(work)
     return compute(*(each(*piece) for piece in itertools.compress(pieces, lengths)))
 
 
-def _once(function: Callable[..., Any]) -> Any:
-    """As a node of its own, a model is sent once and not with every block."""
-    return delayed(function, traverse=False)
+def _on_workers(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As a node of its own, a function with a model is sent once and not with every block."""
+    return functools.partial(delayed(_call), delayed(function, traverse=False))
 
 
 def _call(function: Callable[..., Any], *blocks: Table) -> Any:

@@ -2,14 +2,20 @@
 
 from typing import Any
 
+import numpy as np
 import scipy.sparse
+from numpy.typing import NDArray
+from sklearn.utils import check_array
 
-from . import _arrays, _native
+from . import _arrays, _native, _tables
 from ._arrays import Floats, Table
 from ._settings import Settings, is_splitter
 
 # A sparse piece is made dense so many numbers at a time.
 _DENSE = 2**24
+
+# A kernel's centres are drawn from at least so many rows, which also give its scaling and width.
+_CENTRE_ROWS = 4000
 
 
 def check_cv(cv: Any) -> None:
@@ -19,6 +25,40 @@ def check_cv(cv: Any) -> None:
             "cv must be None or a number of folds for partial_fit and Dask, which never see all "
             "rows at once; pass groups to keep rows together"
         )
+
+
+def features(settings: Settings, X: Table) -> Table:
+    """A block of a Dask collection as a dense or CSR matrix."""
+    if settings.recipe is not None:
+        return _tables.features(settings.recipe, X)
+    if settings.feature_names is not None and hasattr(X, "columns"):
+        # Dask doesn't always check that a partition has its columns in the frame's order.
+        X = X[settings.feature_names]
+    _tables.refuse_text(X)
+    return check_array(X, input_name="X", **_arrays.CHECK_X)
+
+
+def dense(X: Table) -> Floats:
+    """A dense or CSR matrix as a dense one."""
+    return _arrays.dense(X.toarray() if scipy.sparse.issparse(X) else X)
+
+
+def draw(settings: Settings, count: int) -> NDArray[np.intp]:
+    """Which of so many rows of positive weight a kernel's centres are drawn from, in order."""
+    size = min(count, max(_CENTRE_ROWS, 2 * (settings.centers or 0)))
+    return np.sort(np.random.default_rng(settings.seed).choice(count, size, replace=False))
+
+
+def among_used(X: Table, sample_weight: Table, places: NDArray[np.intp]) -> Floats:
+    """The rows at some places among those of positive weight."""
+    weights = _arrays.weights(sample_weight, X.shape[0], may_be_zero=True)
+    return dense(X[places if weights is None else np.flatnonzero(weights)[places]])
+
+
+def used(sample_weight: Table, length: int) -> int:
+    """How many of a piece's rows have positive weight."""
+    weights = _arrays.weights(sample_weight, length, may_be_zero=True) if length else None
+    return length if weights is None else int(np.count_nonzero(weights))
 
 
 def summarise(
@@ -40,9 +80,7 @@ def summarise(
 
     def block(start: int, seen: int) -> _native.Summaries:
         own = slice(start, start + step)
-        x, y = _arrays.dense(X[own].toarray()), _arrays.dense(rows.y[own])
-        weights, groups = (None if part is None else part[own] for part in rows[2:])
-        piece = _arrays.Rows(x, y, weights, groups)  # type: ignore[arg-type]
+        piece = _arrays.part(rows, own)._replace(x=dense(X[own]))
         return _native.summarise(settings, piece, first_row + seen, shown_row + start)
 
     total = block(0, 0)

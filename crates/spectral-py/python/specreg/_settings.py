@@ -1,19 +1,23 @@
-"""A `SpectralRegressor`'s parameters, checked and in the native module's form."""
+"""An estimator's parameters, checked and in the native module's form."""
 
 import numbers
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_array, check_random_state, indexable
-from sklearn.utils._param_validation import Interval
+from sklearn.utils._param_validation import Interval, StrOptions
 
-from . import _arrays
-from ._arrays import Split, Table
+from . import _arrays, _native, _tables
+from ._arrays import Floats, Split, Table
+from ._columns import Columns
 from ._threads import threads
 from ._warnings import warn
 
-CONSTRAINTS = {
+_COUNT = Interval(numbers.Integral, 1, 2**63, closed="left")
+
+CONSTRAINTS: dict[str, Any] = {
     "filter": [str],
     "select": [str, None],
     "cv": ["cv_object"],
@@ -25,11 +29,32 @@ CONSTRAINTS = {
     "random_state": ["random_state"],
     "max_memory": [Interval(numbers.Real, 1, None, closed="left"), None],
     "n_jobs": [numbers.Integral, None],
+    "preprocess": [str, None],
+    "fixed": ["array-like", slice, str, numbers.Integral, None],
+    "bands": [Mapping, None],
+    "smooth": [Interval(numbers.Integral, 1, 2, closed="both"), None],
+    "delays": ["array-like", numbers.Integral, None],
+    "uncertainty": ["boolean"],
+    "noise_sd": [Interval(numbers.Real, 0, None, closed="neither"), None],
+    "max_components": [_COUNT, None],
+    "store_cv_results": ["boolean", None],
+    "warn_outside": ["boolean"],
+    "kernel": [str],
+    "centers": [_COUNT, None],
+    "class_weight": [Mapping, StrOptions({"balanced"}), None],
+}
+
+# Summaries must agree in these to be merged. The rest matters only when they are fitted.
+_SUMMARISED = {
+    "select": "select",
+    "folds": "cv",
+    "intercept": "fit_intercept",
+    **{name: name for name in ("preprocess", "fixed", "smooth", "kernel", "centers")},
 }
 
 
 class Settings(NamedTuple):
-    """Everything about a fit but its rows."""
+    """Everything about a fit but its rows. Pickles hold these in order, so new ones go last."""
 
     filter: str
     select: str | None
@@ -45,37 +70,85 @@ class Settings(NamedTuple):
     feature_names: list[str] | None
     target_names: list[str] | None
     splits: list[Split] | None = None
+    # How a frame with text became the features.
+    recipe: _native.Recipe | None = None
+    preprocess: str | None = None
+    fixed: list[int] | None = None
+    bands: list[tuple[str, list[int]]] | None = None
+    smooth: int | None = None
+    delays: list[int] | None = None
+    uncertainty: bool = False
+    noise_sd: float | None = None
+    max_components: int | None = None
+    store_cv_results: bool | None = None
+    kernel: str | None = None
+    centers: int | None = None
+    # What the centres are drawn from, when the rows come in pieces.
+    center_rows: Floats | None = None
 
-    def summary_layout(self) -> tuple[object, ...]:
-        """What summaries must agree in to be merged. The rest matters only when they are fitted."""
-        return self.select, self.folds, self.intercept
+    def following(self, before: "Settings") -> "Settings":
+        """These settings for another piece, with what the first piece settled."""
+        changed = [
+            name
+            for field, name in (_SUMMARISED | ({"scale": "scale"} if self.kernel else {})).items()
+            if getattr(self, field) != getattr(before, field)
+        ]
+        if changed:
+            raise ValueError(f"{' and '.join(changed)} can't change between partial fits")
+        names = before.target_names or self.target_names
+        return self._replace(seed=before.seed, target_names=names, center_rows=before.center_rows)
 
 
-def of(estimator: Any, y: Table) -> Settings:
-    """The settings of an estimator that has seen its feature names. `y` is the caller's own."""
-    seed, grid = estimator.random_state, estimator.grid
+def of(estimator: Any, X: Table, y: Table, recipe: _native.Recipe | None) -> Settings:
+    """The settings of an estimator that has seen its columns. X and y are the caller's own."""
+    given = vars(estimator).get
+    seed, cv, limit = estimator.random_state, estimator.cv, estimator.max_memory
     if not isinstance(seed, numbers.Integral):
         seed = check_random_state(seed).randint(2**31 - 1)
-    if grid is not None:
-        grid = check_array(grid, ensure_2d=False, dtype=np.float64, input_name="grid")
-        if grid.ndim != 1:
-            raise ValueError(f"grid has the shape {grid.shape}, but must be a list of strengths")
-    names = getattr(estimator, "feature_names_in_", None)
+    names = None if (found := given("feature_names_in_")) is None else found.tolist()
+    fixed = bands = None
+    if estimator.fixed is not None or estimator.bands is not None:
+        known = names if recipe is None else _tables.names(X)
+        columns = Columns(estimator.n_features_in_, known, recipe)
+        if estimator.fixed is not None:
+            fixed = sorted(set(columns.find(estimator.fixed, "fixed")))
+        if estimator.bands:
+            each = estimator.bands.items()
+            bands = [(str(name), columns.find(own, f"bands[{name!r}]")) for name, own in each]
+    default = "auto" if given("kernel") is None else "ridge"
     return Settings(
-        filter=estimator.filter,
+        filter=default if estimator.filter is None else estimator.filter,
         select=estimator.select,
-        folds=min(int(estimator.cv), 2**63) if isinstance(estimator.cv, numbers.Integral) else None,
+        folds=min(int(cv), 2**63) if isinstance(cv, numbers.Integral) else None,
         scale=bool(estimator.scale),
         intercept=bool(estimator.fit_intercept),
-        grid=None if grid is None else grid.tolist(),
+        grid=_grid(estimator.grid),
         one_se=bool(estimator.one_se),
-        shared_strength=bool(estimator.shared_strength),
+        shared_strength=bool(given("shared_strength")),
         seed=int(seed),
-        max_memory=None if estimator.max_memory is None else min(int(estimator.max_memory), 2**63),
+        max_memory=None if limit is None else min(int(limit), 2**63),
         threads=threads(estimator.n_jobs),
-        feature_names=None if names is None else names.tolist(),
+        feature_names=names,
         target_names=_target_names(y),
+        recipe=recipe,
+        preprocess=estimator.preprocess,
+        fixed=fixed,
+        bands=bands,
+        smooth=estimator.smooth,
+        delays=_delays(estimator.delays),
+        uncertainty=bool(given("uncertainty")),
+        noise_sd=given("noise_sd"),
+        max_components=estimator.max_components,
+        store_cv_results=None if (store := given("store_cv_results")) is None else bool(store),
+        kernel=given("kernel"),
+        centers=given("centers"),
     )
+
+
+def kernel_name(estimator: Any) -> str | None:
+    """The name of an estimator's kernel, without its settings."""
+    spec = vars(estimator).get("kernel")
+    return spec.partition(":")[0].strip().lower() if isinstance(spec, str) else None
 
 
 def is_splitter(cv: object) -> bool:
@@ -91,6 +164,24 @@ def with_splits(settings: Settings, cv: Any, count: int, *data: Table) -> Settin
         warn(f"the splits of cv have no effect with the rule {settings.select}")
         return settings
     return settings._replace(splits=_arrays.splits(check_cv(cv).split(*indexable(*data)), count))
+
+
+def _grid(given: Any) -> list[float] | None:
+    if given is None:
+        return None
+    grid = check_array(given, ensure_2d=False, dtype=np.float64, input_name="grid")
+    if grid.ndim != 1:
+        raise ValueError(f"grid has the shape {grid.shape}, but must be a list of strengths")
+    return [float(strength) for strength in grid]
+
+
+def _delays(given: Any) -> list[int] | None:
+    if given is None:
+        return None
+    delays = list(given) if np.iterable(given) else [given]
+    if not all(isinstance(delay, numbers.Integral) and 0 <= int(delay) < 2**63 for delay in delays):
+        raise ValueError(f"delays is {given!r}, but must be whole numbers of rows, from 0")
+    return [int(delay) for delay in delays]
 
 
 def _target_names(y: Table) -> list[str] | None:

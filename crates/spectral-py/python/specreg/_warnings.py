@@ -9,6 +9,10 @@ class SpectralWarning(UserWarning):
     """Something that may make a model or its score misleading."""
 
 
+class OutsideWarning(SpectralWarning):
+    """Some rows are so unlike the training rows that their predictions can't be trusted."""
+
+
 def warn(message: str, category: type[Warning] = SpectralWarning) -> None:
     """Warn from the first frame outside this package."""
     package, frame, level = Path(__file__).parent, inspect.currentframe(), 1

@@ -1,0 +1,254 @@
+"""What the regressors and the classifier share: from the caller's data to a native model."""
+
+import copy
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _arrays, _native, _pieces, _settings, _tables
+from ._arrays import Floats, Table
+from ._report import Report
+from ._settings import Settings
+from ._threads import threads
+from ._warnings import OutsideWarning, warn
+
+# From a model and new rows to some tables, each with one row a target and one column a row.
+Evaluation: TypeAlias = Callable[[_native.Model, _arrays.NewRows], list[Floats]]
+
+
+class SpectralEstimator(BaseEstimator):
+    """A subclass gives the parameters, says what y holds, and makes predictions of the scores."""
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = _settings.CONSTRAINTS
+    # `groups` names the runs of a model with delays, and is no concern of a router unless asked.
+    __metadata_request__predict: ClassVar[dict[str, bool]] = {"groups": False}
+    __metadata_request__score: ClassVar[dict[str, bool]] = {"groups": False}
+
+    # These are set once there is a fit, and not by the constructor.
+    _model: _native.Model
+    _y_ndim: int
+    # Whether a frame's columns are found by name, and whether nothing but a frame will do.
+    _by_name = False
+    _needs_frame = False
+    _held_out: Floats | None = None
+    _row_count = 0
+
+    def _keep_parameters(self, given: dict[str, Any]) -> None:
+        """A constructor's `locals()`, kept unchanged as scikit-learn asks."""
+        self.__dict__.update({name: given[name] for name in given.keys() - {"self"}})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Parameters that are newer than a pickle get their defaults."""
+        parameters = inspect.signature(type(self)).parameters.values()
+        defaults = {one.name: one.default for one in parameters if one.default is not one.empty}
+        super().__setstate__(defaults | state)
+
+    def fit(self, X: Table, y: Table, sample_weight: Table = None, groups: Table = None) -> Self:
+        """Choose the filter, fit it and score it.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix, or Dask array or frame, of shape (n_samples, n_features)
+            A frame with text or categorical columns is read as the command line reads a table.
+            A regressor summarises Dask blocks on their workers, so it then has no leave-one-out
+            and no intervals.
+        y : array-like of shape (n_samples,) or, for a regressor, (n_samples, n_targets)
+        sample_weight : float or array-like of shape (n_samples,), default=None
+            The weight of each row, in the fit and in its score.
+        groups : array-like of shape (n_samples,), default=None
+            Labels of rows that stay together in every split. A splitter is given them too, and
+            delays stay inside them.
+        """
+        self._forget()
+        self._validate_params()
+        self._require(y)
+        if _tables.is_dask(X):
+            from . import _dask
+
+            _pieces.check_cv(self.cv)
+            outline = _dask.outline(X)
+            validate_data(self, outline, skip_check_array=True)
+            settings = _settings.of(self, outline, y, _tables.declared(outline))
+            return self._take(self._fit_blocks(settings, X, y, sample_weight, groups))
+        recipe, used = None, None
+        if _tables.has_text(X):
+            validate_data(self, X, skip_check_array=True)
+            recipe, features, used = _tables.learn(X)
+        else:
+            features = validate_data(self, X, **_arrays.CHECK_X)
+        settings, count = _settings.of(self, X, y, recipe), features.shape[0]
+        weights = _arrays.weights(sample_weight, count)
+        if used is not None and not used.all():
+            if settings.delays is not None:
+                raise ValueError("delays need every row, but X has missing values; fill them in")
+            weights = _arrays.weights(used if weights is None else used * weights, count)
+        rows = _arrays.rows(features, self._responses(y), weights, groups, settings.threads)
+        settings = _settings.with_splits(settings, self.cv, count, X, y, groups)
+        self._row_count = count
+        return self._take(self._fit_rows(settings, rows))
+
+    def _responses(self, y: Table) -> Floats:
+        """y in memory as numbers. What predictions need to know of it is kept."""
+        raise NotImplementedError
+
+    def _fit_rows(self, settings: Settings, rows: _arrays.Rows) -> "_native.Fit":
+        raise NotImplementedError
+
+    def _fit_blocks(
+        self, settings: Settings, X: Table, y: Table, weights: Table, groups: Table
+    ) -> "_native.Fit":
+        raise NotImplementedError
+
+    def _require(self, y: Table) -> None:
+        if y is None:
+            validate_data(self, y=y, skip_check_array=True)
+
+    def _forget(self) -> None:
+        """Drop all that a fit set, but for what scikit-learn keeps of the columns."""
+        own = ("_model", "_by_name", "_needs_frame", "_held_out", "_stream", "_summarised")
+        for name in vars(self).keys() - {"n_features_in_", "feature_names_in_"}:
+            if name.endswith("_") or name in own:
+                delattr(self, name)
+
+    def _take(self, fit: "_native.Fit") -> Self:
+        self._model, self._held_out = fit["model"], fit["held_out"]
+        self._by_name = self._needs_frame = fit["from_table"]
+        fields = self._model.fields()
+        self._adopt(fields)
+        for message in fields["warnings"] + fit["hints"]:
+            warn(message)
+        return self
+
+    def _each(self, values: Any) -> Any:
+        """A list with an entry for each target, or the only entry if y had one dimension."""
+        return values[0] if self._y_ndim == 1 else values
+
+    def _numbers(self, values: list[Any]) -> Any:
+        """The same for numbers, which make an array. It is None if no target has one."""
+        if self._y_ndim == 1 or all(value is None for value in values):
+            return values[0]
+        return np.array(values, dtype=np.float64)
+
+    def _adopt(self, fields: "_native.Fields") -> None:
+        """Set the fitted attributes that every kind of estimator has."""
+        name = "coef_" if fields["kernel"] is None else "dual_coef_"
+        setattr(self, name, self._each(fields["coefficients"]))
+        self.intercept_ = self._numbers(fields["intercepts"])
+        self.filter_: Any = self._each(fields["filters"])
+        self.strength_ = self._numbers(fields["strengths"])
+        self.members_: Any = self._each(fields["members"])
+        self.dof_ = self._numbers(fields["dofs"])
+        spectrum = fields["singular_values"]
+        self.singular_values_: Floats | None = None if spectrum is None else np.array(spectrum)
+
+    def _fitted(self) -> _native.Model:
+        check_is_fitted(self)
+        return self._model
+
+    def _evaluate(
+        self, work: Evaluation, X: Table, groups: Table, shape: tuple[int, int]
+    ) -> list[Table]:
+        """`work`'s tables, with one row a row of X. `shape` counts them and their columns."""
+        model = self._fitted()
+        if not _tables.is_dask(X):
+            features, count = self._features(X), threads(self.n_jobs)
+            if groups is None and self._by_name:
+                groups = _tables.groups(model, X)
+            if work is _native.standard_errors or groups is not None and model.has_delays():
+                features = _pieces.dense(features)
+            return [table.T for table in work(model, _arrays.new_rows(features, groups, count))]
+        from . import _dask
+
+        stack = functools.partial(self._for_blocks(X)._stack, work, shape)
+        stacked = _dask.predict(stack, X, shape)
+        return [stacked[:, at] for at in range(shape[0])]
+
+    def _scores(self, X: Table, groups: Table, *, quietly: bool = False) -> Table:
+        """The model's linear outputs, with one column a target."""
+        work = functools.partial(_predict, self.warn_outside and not quietly)
+        return self._evaluate(work, X, groups, (1, self._fitted().targets()))[0]
+
+    def _stack(self, work: Evaluation, shape: tuple[int, int], X: Table) -> Floats:
+        return np.stack(self._evaluate(work, X, None, shape), axis=1)
+
+    def _features(self, X: Table) -> Table:
+        """Rows in memory as a dense or CSR matrix of the model's columns."""
+        if self._by_name and _tables.is_frame(X):
+            return _tables.features(self._model.recipe(), X)
+        if self._needs_frame:
+            raise ValueError("the model was fitted on a data frame with text, so X must be one too")
+        X = validate_data(self, X, reset=False, **_arrays.CHECK_X)
+        return _tables.without_codes(self._model, X)
+
+    def _for_blocks(self, X: Table) -> Self:
+        """A copy for the workers, so that a later fit doesn't change what a lazy array holds."""
+        from . import _dask
+
+        if self._model.has_delays():
+            raise ValueError(
+                "delays can't be combined with Dask: a block lacks the rows before it; compute X"
+            )
+        outline = _dask.outline(X)
+        if not (self._by_name and _tables.is_frame(outline)):
+            validate_data(self, outline, reset=False, skip_check_array=True)
+        model, frozen = self._model, copy.copy(self)
+        frozen.set_params(cv=None, n_jobs=self.n_jobs or 1)
+        frozen.__dict__.update(_model=model, _stream=None, _held_out=None)
+        return frozen
+
+    def diagnose(self, X: Table) -> dict[str, Table]:
+        """How far each row is from the training rows.
+
+        Returns
+        -------
+        dict of arrays of shape (n_samples,)
+            ``"t2"`` is the distance along the leading principal components, ``"q"`` the squared
+            distance from their span, and ``"outside"`` is true where either is beyond its limit.
+        """
+        t2, q, outside = self._evaluate(_native.diagnose, X, None, (3, 1))
+        return {"t2": t2[:, 0], "q": q[:, 0], "outside": outside[:, 0] > 0}
+
+    def report(self, path: str | os.PathLike[str] | None = None, *, title: str = "Fit") -> Report:
+        """A page that explains the fit. It is also written to `path`, if that is given."""
+        report = Report(self._fitted().report(title))
+        if path is not None:
+            report.save(path)
+        return report
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which `specreg.load` and the command line read.
+
+        That of a kernel model holds training rows, and a warning says how many.
+        """
+        self._fitted().save(path)
+        if count := self._model.rows_held():
+            warn(f"the model file holds {count} training rows, which anyone who has it can read")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        # Cross-validation must then cut the columns as it cuts the rows.
+        tags.input_tags.pairwise = _settings.kernel_name(self) == "precomputed"
+        return tags
+
+
+def warn_of_outsiders(model: _native.Model, rows: _arrays.NewRows) -> None:
+    """Count the rows that are unlike the training rows, if the model knows those."""
+    if (message := _native.outsiders(model, rows)) is not None:
+        warn(f"{message}; diagnose(X) says which", OutsideWarning)
+
+
+def _predict(checks: bool, model: _native.Model, rows: _arrays.NewRows) -> list[Floats]:
+    predictions = _native.predict(model, rows)
+    if checks:
+        warn_of_outsiders(model, rows)
+    return [predictions]

@@ -1,0 +1,119 @@
+"""Fitted attributes that are read from the native model when they are asked for.
+
+Each is None for a model that has no such result. With several targets, each has an entry for
+each, unless it says otherwise.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Floats
+from ._estimator import SpectralEstimator
+
+
+class Results(SpectralEstimator):
+    """Those of every estimator."""
+
+    @property
+    def notes_(self) -> list[str]:
+        """What the fit decided or noticed that says nothing against the model."""
+        return self._fitted().notes()
+
+    @property
+    def coef_names_(self) -> list[str]:
+        """The feature of each coefficient. An indicator is ``column=level``."""
+        return self._fitted().feature_names()
+
+    @property
+    def curve_(self) -> Any:
+        """A dict of arrays: each ``strength`` tried, its ``error`` and its ``standard_error``."""
+        curves = [
+            None if curve is None else {name: np.array(curve[name]) for name in curve}
+            for curve in self._fitted().curves()
+        ]
+        return self._if_any(curves)
+
+    @property
+    def band_weights_(self) -> Floats | None:
+        """Of shape (n_targets, n_bands): the model is ridge on columns times √weight."""
+        weights = self._fitted().band_weights()
+        return np.array(weights) if weights[0] else None
+
+    @property
+    def x_scores_(self) -> Any:
+        """For pls and pcr, the training rows along each component, as scikit-learn scales them."""
+        return self._if_any(self._fitted().scores(self._row_count))
+
+    @property
+    def x_loadings_(self) -> Any:
+        """For pls and pcr, of shape (n_features, n_components)."""
+        return self._if_any(self._fitted().loadings())
+
+    @property
+    def vip_(self) -> Any:
+        """For pls and pcr, each feature's importance in the projection. Their mean square is 1."""
+        return self._if_any(self._fitted().vip())
+
+    @property
+    def kernel_(self) -> str | None:
+        """The spec of the kernel, with the settings that were chosen."""
+        return self._fitted().kernel()
+
+    @property
+    def member_weights_(self) -> Any:
+        """For ``kernel="auto"``, a dict from each member of the stack to its weight."""
+        return self._if_any([dict(one) or None for one in self._fitted().member_weights()])
+
+    @property
+    def column_weights_(self) -> Any:
+        """For ``kernel="auto"``, a dict from each column to the weight that was learnt for it."""
+        return self._if_any([dict(one) or None for one in self._fitted().column_weights()])
+
+    def _if_any(self, values: list[Any]) -> Any:
+        return None if all(value is None for value in values) else self._each(values)
+
+
+class RegressionResults(Results):
+    """Those of numeric targets."""
+
+    @property
+    def held_out_predictions_(self) -> Floats | None:
+        """Each training row as it was predicted when held out, in the shape of y, or else NaN."""
+        self._fitted()
+        return None if self._held_out is None else self._each(self._held_out).T
+
+    @property
+    def signal_variance_(self) -> Any:
+        """For ridge, the variance of y that the shrunk features carry."""
+        return self._variance("signal")
+
+    @property
+    def noise_variance_(self) -> Any:
+        """For ridge, the variance that is left. With ``select="evidence"`` both are by REML."""
+        return self._variance("noise")
+
+    @property
+    def heritability_(self) -> Any:
+        """For ridge, signal / (signal + noise)."""
+        return self._variance("heritability")
+
+    @property
+    def heritability_se_(self) -> Any:
+        """Its standard error, if the evidence chose the strength."""
+        return self._variance("standard_error")
+
+    @property
+    def fixed_effects_(self) -> Any:
+        """A dict of the fixed features' ``name``, ``estimate`` and ``standard_error``."""
+
+        def table(effects: list[tuple[str, float, float | None]]) -> dict[str, Any]:
+            names, *numbers = zip(*effects, strict=True)
+            estimates, errors = np.array(numbers, dtype=np.float64)
+            return {"name": list(names), "estimate": estimates, "standard_error": errors}
+
+        each = self._fitted().fixed_effects()
+        return self._if_any([table(effects) if effects else None for effects in each])
+
+    def _variance(self, name: str) -> Any:
+        return self._numbers([one and one[name] for one in self._fitted().variances()])

@@ -1,0 +1,123 @@
+//! An estimator's parameters as a `Regression`.
+
+use numpy::PyReadonlyArray2;
+use pyo3::prelude::*;
+use spectral_fit::{ClassWeights, Classifier, LabelKind, Levels, Regression, Setting};
+
+use crate::arrays::{Split, matrix, splits};
+use crate::error::Result;
+use crate::recipe::Recipe;
+use crate::worker::Worker;
+
+/// Each kind of label, as `specreg._labels` calls it.
+pub const LABEL_KINDS: [(&str, LabelKind); 4] = [
+    ("text", LabelKind::Text),
+    ("integer", LabelKind::Integer),
+    ("real", LabelKind::Real),
+    ("boolean", LabelKind::Boolean),
+];
+
+/// The fields of `specreg._settings.Settings`.
+#[derive(FromPyObject)]
+pub struct Settings<'py> {
+    filter: String,
+    select: Option<String>,
+    folds: Option<usize>,
+    splits: Option<Vec<Split<'py>>>,
+    scale: bool,
+    intercept: bool,
+    grid: Option<Vec<f64>>,
+    one_se: bool,
+    shared_strength: bool,
+    seed: u64,
+    max_memory: Option<u64>,
+    preprocess: Option<String>,
+    fixed: Option<Vec<usize>>,
+    delays: Option<Vec<usize>>,
+    max_components: Option<usize>,
+    kernel: Option<String>,
+    centers: Option<usize>,
+    center_rows: Option<PyReadonlyArray2<'py, f64>>,
+    pub store_cv_results: Option<bool>,
+    pub threads: usize,
+    pub feature_names: Option<Vec<String>>,
+    pub target_names: Option<Vec<String>>,
+    pub recipe: Option<Bound<'py, Recipe>>,
+}
+
+/// A setting as Python writes it: `kernel`, `select="cv"` or `smooth=2`.
+fn as_parameter(setting: Setting, value: Option<&str>) -> String {
+    match (setting, value) {
+        (Setting::Shuffle, _) => "cv=KFold()".into(),
+        (Setting::Kernel, Some(spec @ "auto")) => format!("KernelRegressor(kernel={spec:?})"),
+        (_, None) => setting.name().into(),
+        (_, Some(number)) if number.parse::<f64>().is_ok() => {
+            format!("{}={number}", setting.name())
+        }
+        (_, Some(text)) => format!("{}={text:?}", setting.name()),
+    }
+}
+
+/// Applies a setting if it was given.
+trait Optionally: Sized {
+    fn with<T>(self, value: Option<T>, set: fn(Self, T) -> Self) -> Self {
+        value.into_iter().fold(self, set)
+    }
+}
+
+impl Optionally for Regression {}
+
+impl Settings<'_> {
+    pub fn regression(&self, worker: &Worker<'_>) -> Result<Regression> {
+        let center_rows = self.center_rows.as_ref().map(matrix).transpose()?;
+        Ok(Regression::new(self.filter.parse()?)
+            .scale(self.scale)
+            .intercept(self.intercept)
+            .one_se(self.one_se)
+            .shared_strength(self.shared_strength)
+            .seed(self.seed)
+            .keep_components(true)
+            .vocabulary(as_parameter)
+            .stop_when(worker.stop.clone())
+            .with(self.select.as_deref().map(str::parse).transpose()?, Regression::select)
+            .with(self.folds, Regression::folds)
+            .with(self.splits.as_deref().map(splits).transpose()?, Regression::splits)
+            .with(self.grid.clone(), Regression::strengths)
+            .with(self.max_memory, Regression::max_memory)
+            .with(self.preprocess.as_deref().map(str::parse).transpose()?, Regression::preprocess)
+            .with(self.fixed.clone(), Regression::fixed)
+            .with(self.delays.clone(), Regression::delays)
+            .with(self.max_components, Regression::max_components)
+            .with(self.kernel.as_deref().map(str::parse).transpose()?, Regression::kernel)
+            .with(self.centers, Regression::centers)
+            .with(center_rows.map(|rows| rows.to_owned()), Regression::center_rows))
+    }
+}
+
+/// The fields of `specreg._labels.Labels`.
+#[derive(FromPyObject)]
+pub struct Labels {
+    levels: Vec<String>,
+    kind: String,
+    weights: Option<Weights>,
+}
+
+#[derive(FromPyObject)]
+enum Weights {
+    Given(Vec<f64>),
+    /// The only word that Python lets through.
+    Balanced(#[allow(dead_code)] String),
+}
+
+impl Labels {
+    pub fn classifier(self, regression: Regression) -> Classifier {
+        let weights = self.weights.map(|weights| match weights {
+            Weights::Given(each) => {
+                ClassWeights::Given(self.levels.iter().cloned().zip(each).collect())
+            }
+            Weights::Balanced(_) => ClassWeights::Balanced,
+        });
+        let kind = LABEL_KINDS.iter().find(|kind| kind.0 == self.kind).unwrap_or(&LABEL_KINDS[0]).1;
+        regression.with(weights, Regression::class_weights).classify(Levels::new(self.levels, kind))
+    }
+}
