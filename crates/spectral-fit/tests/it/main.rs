@@ -1,5 +1,6 @@
 //! The estimator against literal refits.
 
+mod agreement;
 mod auto;
 mod calibration;
 mod classes;
