@@ -48,7 +48,7 @@ fn ratio_cell(ratio: f64, places: usize) -> String {
     if ratio > 100.0 { "> 100".into() } else { fixed(ratio, places) }
 }
 
-fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
+pub fn table(header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
     let rows: String = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
     format!("| {} |\n| --- |{}\n{rows}", header.join(" | "), " --: |".repeat(header.len() - 1))
 }

@@ -12,7 +12,7 @@ use spectral_risk::estimate::wiener;
 use super::sets::Set;
 
 /// With many more rows than this, most sets need no shrinkage and all filters agree.
-const MOST_TRAINING_ROWS: usize = 400;
+pub const TRAINING_ROWS: usize = 400;
 
 /// Every spec that is measured against ridge. `lanczos-wiener` only approximates `wiener`.
 pub fn rivals() -> Vec<Spec> {
@@ -41,9 +41,9 @@ struct Trial {
 }
 
 impl Measurement {
-    pub fn of(set: &Set, splits: u64) -> Result<Self> {
+    pub fn of(set: &Set, (rows, splits): (usize, u64)) -> Result<Self> {
         let data = Data::new(set.x.as_ref(), set.y.as_ref())?;
-        let training_rows = (3 * data.len() / 4).min(MOST_TRAINING_ROWS);
+        let training_rows = (3 * data.len() / 4).min(rows);
         let trial = |seed| Trial::run(&data, training_rows, seed);
         let trials = (0..splits).into_par_iter().map(trial).collect::<Result<Vec<_>>>()?;
         let of_rival = |at: usize| trials.iter().map(|trial| trial.log_ratios[at]).collect();
@@ -65,9 +65,7 @@ impl Measurement {
 
 impl Trial {
     fn run(data: &Data<'_>, training_rows: usize, seed: u64) -> Result<Self> {
-        let mut train: Vec<_> = data.indices().collect();
-        train.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
-        let test = train.split_off(training_rows);
+        let (train, test) = split(data.len(), training_rows, seed);
         let problem = Method::new().intercept(true).scale(true).decompose(&data.select(&train)?)?;
 
         let ridge: Spec = "ridge".parse()?;
@@ -83,6 +81,14 @@ impl Trial {
         let exponent = wiener(&problem.response(0)?).exponent();
         Ok(Self { decay: decay(problem.spectrum()), exponent, log_ratios })
     }
+}
+
+/// So many of `count` rows to train on, drawn at random, and the rest.
+pub fn split(count: usize, training_rows: usize, seed: u64) -> (Vec<usize>, Vec<usize>) {
+    let mut train: Vec<_> = (0..count).collect();
+    train.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
+    let test = train.split_off(training_rows);
+    (train, test)
 }
 
 pub fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
@@ -122,7 +128,11 @@ fn a_known_decay_and_exponent_are_recovered() {
         let simulation =
             Simulation::new(&design, &beta, Noise::gaussian(noise).unwrap(), 1).unwrap();
         let (x, y) = (design.matrix().to_owned(), column(&simulation.response(0)).to_owned());
-        Measurement::of(&Set { name: String::new(), target: String::new(), x, y }, 2).unwrap()
+        Measurement::of(
+            &Set { name: String::new(), target: String::new(), x, y },
+            (TRAINING_ROWS, 2),
+        )
+        .unwrap()
     };
     let (isotropic, steep) =
         (measure(Signal::Isotropic, 0.01), measure(Signal::PowerLaw(1.0), 1e-3));

@@ -1,15 +1,22 @@
-//! `cargo xtask study`: which filters suit real data, measured against tuned ridge.
+//! `cargo xtask study`: which filters and kernels suit real data, measured against tuned ridge.
 
+mod boosting;
 mod findings;
+mod kernels;
 mod measure;
 mod sets;
 
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
-use measure::Measurement;
+use anyhow::{Context, Result, ensure};
+use boosting::Boosting;
+use measure::{Measurement, TRAINING_ROWS};
 use sets::Set;
+use spectral_core::Mat;
+use spectral_fit::KernelSpec;
+
+use crate::shell;
 
 /// What to study.
 #[derive(clap::Args)]
@@ -20,8 +27,17 @@ pub struct Options {
     #[arg(long, value_name = "NAME", requires = "folder")]
     target: Option<String>,
     /// How many times each set is split into training and test rows.
-    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u64).range(2..=1000))]
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u64).range(1..=1000))]
     splits: u64,
+    /// The most rows to train on. A quarter of each set is always kept for testing.
+    #[arg(long, default_value_t = TRAINING_ROWS as u32, value_parser = clap::value_parser!(u32).range(9..))]
+    rows: u32,
+    /// Measures this kernel, such as auto, against ridge and CatBoost, in place of the filters.
+    #[arg(long, value_name = "SPEC", conflicts_with = "figure")]
+    kernel: Option<KernelSpec>,
+    /// The most features of a set that CatBoost is run on. It takes minutes on a wide one.
+    #[arg(long, value_name = "N", default_value_t = 60, requires = "kernel")]
+    peer_features: usize,
     /// Where to draw the figure.
     #[arg(long, value_name = "FILE.svg")]
     figure: Option<PathBuf>,
@@ -33,7 +49,12 @@ pub fn run(options: &Options) -> Result<()> {
         Some(folder) => sets::in_folder(folder, options.target.as_deref())?,
         None => sets::bundled()?,
     };
-    let measurements = measure_all(&sets, options.splits)?;
+    let sizes = (options.rows as usize, options.splits);
+    if let Some(kernel) = &options.kernel {
+        return run_kernel(&sets, kernel, sizes, options.peer_features);
+    }
+    ensure!(options.splits > 1, "the filters' standard errors need at least 2 splits");
+    let measurements = measure_all(&sets, sizes)?;
     print!("{}", findings::tables(&measurements));
     if let Some(path) = &options.figure {
         fs::write(path, findings::figure(&measurements))
@@ -42,10 +63,29 @@ pub fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn measure_all(sets: &[Set], splits: u64) -> Result<Vec<Measurement>> {
+fn run_kernel(sets: &[Set], kernel: &KernelSpec, sizes: (usize, u64), widest: usize) -> Result<()> {
+    let sh = shell::new()?;
+    let is_needed = sets.iter().any(|set| set.x.ncols() <= widest);
+    let boosting = is_needed.then(|| Boosting::install(&sh)).transpose()?;
+    let peer = |x: &Mat<f64>, y: &[f64], new: &Mat<f64>| {
+        boosting
+            .as_ref()
+            .filter(|_| x.ncols() <= widest)
+            .map(|peer| peer.predict(x, y, new))
+            .transpose()
+    };
+    let measure = |set: &Set| {
+        kernels::Measurement::of(set, kernel, sizes, &peer)
+            .with_context(|| format!("could not study {}", set.name))
+    };
+    print!("{}", kernels::tables(&sets.iter().map(measure).collect::<Result<Vec<_>>>()?));
+    Ok(())
+}
+
+fn measure_all(sets: &[Set], sizes: (usize, u64)) -> Result<Vec<Measurement>> {
     let measure = |set: &Set| {
         eprintln!("{}: predicting {}", set.name, set.target);
-        Measurement::of(set, splits).with_context(|| format!("could not study {}", set.name))
+        Measurement::of(set, sizes).with_context(|| format!("could not study {}", set.name))
     };
     sets.iter().map(measure).collect()
 }
@@ -53,7 +93,7 @@ fn measure_all(sets: &[Set], splits: u64) -> Result<Vec<Measurement>> {
 #[test]
 fn the_bundled_study_matches_its_snapshot_whatever_the_last_bits() {
     let mut sets = sets::bundled().unwrap();
-    let tables = findings::tables(&measure_all(&sets, 2).unwrap());
+    let tables = findings::tables(&measure_all(&sets, (TRAINING_ROWS, 2)).unwrap());
     insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
         insta::assert_snapshot!("bundled", tables);
     });
@@ -64,5 +104,5 @@ fn the_bundled_study_matches_its_snapshot_whatever_the_last_bits() {
             x[(i, j)] * (1.0 + shake(i, j))
         });
     }
-    assert_eq!(findings::tables(&measure_all(&sets, 2).unwrap()), tables);
+    assert_eq!(findings::tables(&measure_all(&sets, (TRAINING_ROWS, 2)).unwrap()), tables);
 }
