@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 
 import specreg
 
-from . import classes, devices, problems, sides
+from . import classes, devices, kernels, problems, sides
 from .measure import Run, crates, fit_command
 
 ARRAYS = "X.npy --y y.npy"
@@ -108,6 +108,26 @@ def _components() -> Iterator[Case]:
     yield Case("components", "pcr, correlated 500×2,000", data, ours("pcr"), sides.pcr_search)
 
 
+def _kernels() -> Iterator[Case]:
+    data = partial(kernels.prepare, 1_000_000)
+
+    def side(make: Callable[..., Any], rows: int, *settings: int) -> Callable[[], Run]:
+        return partial(kernels.fit, partial(make, *settings), rows)
+
+    ours, peer = side(kernels.ours, 2_000), side(kernels.grid_search, 2_000)
+    yield Case("kernels", "2,000 rows, against a grid search", data, ours, peer, 0.02)
+    ours, peer = side(kernels.ours, 30_000, 1_000), side(kernels.nystroem, 30_000, 1_000)
+    yield Case("kernels", "30,000 rows, 1,000 centres, against Nystroem", data, ours, peer, 0.05)
+    for rows in 400, 3_000:
+        ours, peer = side(specreg.KernelRegressor, rows), side(kernels.boosting, rows)
+        yield Case("kernels", f"auto, {rows:,} rows, against CatBoost", data, ours, peer, None)
+    # Time should grow tenfold with the rows, and memory not at all.
+    for rows in 100_000, 1_000_000:
+        tenth, whole = (side(kernels.ours, count, 500) for count in (rows // 10, rows))
+        label = f"500 centres, {rows // 10:,} rows against {rows:,}"
+        yield Case("kernels", label, data, tenth, whole, None)
+
+
 def _classes() -> Iterator[Case]:
     data, grid = partial(classes.prepare, 20_000, 500, 10), sides.penalties(20)
     ours, peer = (
@@ -169,6 +189,7 @@ CASES = [
     *_ridges(),
     *_default(),
     *_components(),
+    *_kernels(),
     *_classes(),
     *_devices(),
     *_command(),
