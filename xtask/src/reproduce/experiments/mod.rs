@@ -19,6 +19,7 @@ mod not_filters;
 mod oracle;
 mod repeated_ridge;
 mod ridge_path;
+mod saturation;
 
 /// Every experiment with its name, in the order of docs/theory.md.
 pub const ALL: &[(&str, Experiment)] = &[
@@ -30,6 +31,7 @@ pub const ALL: &[(&str, Experiment)] = &[
     ("oracle", oracle::run),
     ("ridge-path", ridge_path::run),
     ("repeated-ridge", repeated_ridge::run),
+    ("saturation", saturation::run),
     ("cosine", cosine::run),
     ("not-filters", not_filters::run),
     ("lanczos-wiener", lanczos_wiener::run),
