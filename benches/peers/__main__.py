@@ -1,4 +1,4 @@
-"""Runs the comparisons and prints a table. `cargo xtask bench` sets up what this needs."""
+"""Runs the comparisons, and prints a Markdown table for each group of them."""
 
 import argparse
 import multiprocessing
@@ -31,6 +31,11 @@ def apart(work: Callable[[], Any]) -> Any:
         return pool.submit(work).result()
 
 
+def _rounded(value: float) -> str:
+    """Two digits, which is all that a timing has."""
+    return f"{value:#.2g}".rstrip(".") if value < 99 else f"{value:.0f}"
+
+
 def compare(case: Case, rounds: int, rate: float) -> bool:
     """Alternates the two sides, prints their row, and says whether their answers agree."""
     pairs: list[tuple[Run, Run]] = [(apart(case.ours), apart(case.peer))]
@@ -44,10 +49,11 @@ def compare(case: Case, rounds: int, rate: float) -> bool:
     sides = list(zip(*pairs, strict=True))
     seconds = [statistics.median(run.seconds for run in runs) for runs in sides]
     remarks = "; peer: ".join(dict.fromkeys(run.remark for run in pairs[0]))
+    spread = f" ({_rounded(min(ratios))} to {_rounded(max(ratios))})"
     cells = [
-        f"{case.group}: {case.label}" + (remarks and f" ({remarks})"),
-        *(f"{each:.3g}" for each in seconds),
-        f"{statistics.median(ratios):.3g} ({min(ratios):.3g} to {max(ratios):.3g})",
+        case.label + (remarks and f" ({remarks})"),
+        *(_rounded(each) for each in seconds),
+        _rounded(statistics.median(ratios)) + (spread if rounds > 1 else ""),
         "" if case.operations is None else f"{case.operations / seconds[0] / rate:.0%}",
         *(f"{max(run.peak_bytes for run in runs) / 1e6:.0f}" for runs in sides),
         "" if case.tolerance is None else f"{gap:.0e}",
@@ -59,32 +65,38 @@ def compare(case: Case, rounds: int, rate: float) -> bool:
 def main() -> int:
     """Fails if some answers disagree."""
     parser = argparse.ArgumentParser(prog="peers")
-    parser.add_argument("name", nargs="?", default="", help="run the cases whose name has this")
+    parser.add_argument("names", nargs="*", help="run the cases whose name has one of these")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--list", action="store_true", help="only print their names")
     arguments = parser.parse_args()
-    cases = [case for case in CASES if arguments.name in f"{case.group}: {case.label}"]
-    if not cases:
-        parser.error(f"no such case; try one of {sorted({case.group for case in CASES})}")
+    for name in arguments.names:
+        if not any(name in case.name for case in CASES):
+            parser.error(f"no case has {name!r}; try {sorted({case.group for case in CASES})}")
+    cases = [case for case in CASES if any(name in case.name for name in arguments.names or [""])]
+    if arguments.list:
+        print(*(case.name for case in cases), sep="\n")
+        return 0
 
     packages = "numpy", "scipy", "scikit-learn", "himalaya", "ikpls", "pandas"
     print(", ".join(f"{name} {version(name)}" for name in packages))
     for pool in threadpoolctl.threadpool_info():
         print(pool["internal_api"], pool.get("architecture", ""), pool["num_threads"], "threads")
     rate = apart(product_rate)
-    print(f"NumPy multiplies matrices at {rate / 1e9:.0f} × 10⁹ operations a second\n")
-    costs = "ours, s", "peer, s", "times faster", "share of that rate", "ours, MB", "peer, MB"
-    print("| case |", " | ".join(costs), "| gap in answers |")
-    print("|---" * (len(costs) + 2) + "|")
-    disagree, prepared = [], None
+    print(f"NumPy multiplies matrices at {rate / 1e9:.0f} × 10⁹ operations a second")
+    costs = "ours, s", "peer, s", "times faster", "share of the rate", "ours, MB", "peer, MB"
+    disagree, prepared, group = [], None, None
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for case in cases:
+            if case.group != group:
+                print(f"\n| {(group := case.group)} |", " | ".join(costs), "| gap in answers |")
+                print("|---" * (len(costs) + 2) + "|")
             if case.prepare is not prepared:
                 apart(prepared := case.prepare)
                 # Writing the data back to disk must not run beside a timing.
                 os.sync()
             if not compare(case, arguments.rounds, rate):
-                disagree.append(case.label)
+                disagree.append(case.name)
     if disagree:
         print("The answers disagree in:", "; ".join(disagree), file=sys.stderr)
     return int(bool(disagree))

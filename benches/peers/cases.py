@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 
 import specreg
 
-from . import classes, devices, kernels, problems, sides
+from . import classes, devices, kernels, operations, problems, sides
 from .measure import Run, crates, fit_command
 
 ARRAYS = "X.npy --y y.npy"
@@ -33,16 +33,10 @@ class Case:
     tolerance: float | None = 1e-6
     operations: float | None = None
 
-
-def _ridge_operations(rows: int, columns: int, targets: int, penalties: int) -> float:
-    """The products of ridge by leave-one-out, through the cheapest factorisation."""
-    # Making a matrix tridiagonal, solving that and transforming back take 4/3, 4/3 and 2 cubes.
-    eigen = 14 / 3
-    by_rows = min(eigen, 2 / 3 * penalties) * rows**3 + rows**2 * columns
-    by_rows += 2 * rows * targets * (columns + rows * penalties)
-    by_columns = eigen * columns**3 + 3 * rows * columns**2
-    by_columns += 2 * columns * targets * (2 * columns + rows * (penalties + 1))
-    return min(by_rows, by_columns)
+    @property
+    def name(self) -> str:
+        """What it is selected by."""
+        return f"{self.group}: {self.label}"
 
 
 def _ridge(
@@ -59,10 +53,8 @@ def _ridge(
         label += f", {targets:,} targets" if targets > 1 else ""
         # In float32 the peer's own errors change which penalty some targets get.
         tolerance = 0.05 if kind is problems.delays else 1e-6
-        # A long path for many targets is compressed, and so needs fewer than the full count.
-        needed = _ridge_operations(rows, columns, targets, count)
-        operations = None if targets > 1 and count > 3 else needed
-        yield Case("ridge", label, data, ours, peer, tolerance, operations)
+        needed = operations.ridge(rows, columns, targets, count)
+        yield Case("ridge", label, data, ours, peer, tolerance, needed)
 
 
 def _ridges() -> Iterator[Case]:
@@ -92,7 +84,7 @@ def _default() -> Iterator[Case]:
     )
     for kind, rows, columns in (problems.spectra, 10_000, 1_000), (problems.markers, 2_000, 20_000):
         label, data = f"{kind.__name__} {rows:,}×{columns:,}", partial(kind, rows, columns)
-        yield Case("default", label, data, ours, peer, None)
+        yield Case("default", label, data, ours, peer, None, operations.auto(rows, columns))
 
 
 def _components() -> Iterator[Case]:
@@ -103,7 +95,8 @@ def _components() -> Iterator[Case]:
     # Each shape gets the quicker of ikpls's two algorithms.
     for rows, columns, algorithm in (500, 2_000, 1), (20_000, 500, 2):
         data, peer = partial(problems.spectra, rows, columns), partial(sides.ikpls_folds, algorithm)
-        yield Case("components", f"pls, spectra {rows:,}×{columns:,}", data, ours("pls"), peer)
+        label, needed = f"pls, spectra {rows:,}×{columns:,}", operations.pls(rows, columns, 30, 10)
+        yield Case("components", label, data, ours("pls"), peer, operations=needed)
     data = partial(problems.correlated, 500, 2_000)
     yield Case("components", "pcr, correlated 500×2,000", data, ours("pcr"), sides.pcr_search)
 

@@ -5,14 +5,11 @@ use anyhow::Result;
 use crate::shell::{self, cargo};
 use crate::venv::Venv;
 
-/// Runs everything, or only `stages`, or only the comparisons whose name contains `name`.
-pub fn run(name: Option<&str>, rounds: u32) -> Result<()> {
+/// Runs the comparisons whose name contains one of `names`, or all of them, or criterion's `stages`.
+pub fn run(names: &[String], rounds: u32, list: bool) -> Result<()> {
     let sh = shell::new()?;
-    if name.is_none_or(|name| name == "stages") {
-        cargo(&sh, "bench --locked --package specreg-benches").run()?;
-    }
-    if name == Some("stages") {
-        return Ok(());
+    if names == ["stages"] {
+        return Ok(cargo(&sh, "bench --locked --package specreg-benches").run()?);
     }
     let programs = ["--package", "specreg", "--package", "specreg-benches"];
     cargo(&sh, "build --locked --release --target-dir target").args(programs).run()?;
@@ -21,7 +18,8 @@ pub fn run(name: Option<&str>, rounds: u32) -> Result<()> {
 
     venv.command("python")
         .args(["-m", "peers", "--rounds", &rounds.to_string()])
-        .args(name)
+        .args(list.then_some("--list"))
+        .args(names)
         .env("PYTHONPATH", shell::root().join("benches"))
         .env("SPECREG_PROGRAMS", shell::root().join("target/release"))
         // These can hold NumPy to a slower kernel than the CPU has.

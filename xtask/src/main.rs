@@ -24,8 +24,11 @@ enum Task {
     Compat,
     /// Time each stage, and compare with scikit-learn and other peers. It needs Linux and Python.
     Bench {
-        /// `stages`, or part of the name of the comparisons to run, such as `python`.
-        name: Option<String>,
+        /// Parts of the names of the comparisons to run, such as `ridge`, or else `stages` alone.
+        names: Vec<String>,
+        /// Only print the names of the comparisons.
+        #[arg(long)]
+        list: bool,
         /// How often the two sides of a comparison alternate.
         #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
         rounds: u32,
@@ -44,7 +47,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test => test::run(),
         Task::Compat => compat::run(),
-        Task::Bench { name, rounds } => bench::run(name.as_deref(), rounds),
+        Task::Bench { names, rounds, list } => bench::run(&names, rounds, list),
         Task::Reproduce { name } => reproduce::run(name.as_deref()),
         Task::Study(options) => study::run(&options),
     }
