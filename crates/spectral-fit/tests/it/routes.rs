@@ -65,7 +65,13 @@ fn check(data: &Data<'_>, intercept: bool, shares: &[f64], case: &str) {
             let fitted = multiply(data.x().subrows(row, 1), got)[(0, 0)];
             want[row] = data.y()[(row, 0)] - fits.intercepts[at * targets] - fitted;
         }
-        let bound = 1e-11 + 8.0 * f64::EPSILON * condition.min(1e9);
+        // Where least squares interpolates, QR's residuals are only as good as its U.
+        let own = if safe.spectrum().rank() == safe.responses().dimensions() {
+            safe.precision().min(1e-9)
+        } else {
+            0.0
+        };
+        let bound = 1e-11 + own + 8.0 * f64::EPSILON * condition.min(1e9);
         let gap = distance(residuals.col_as_slice(at), &want);
         assert!(gap < bound, "{case:?}: {gap:e}");
         let total: f64 = want.iter().enumerate().map(|(row, e)| data.weight(row) * e * e).sum();
