@@ -17,6 +17,7 @@
 
 mod array;
 mod error;
+mod features;
 mod input;
 mod join;
 pub mod limits;

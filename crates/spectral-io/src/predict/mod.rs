@@ -1,5 +1,6 @@
 //! New data, turned into the features of a model, in blocks.
 
+mod block;
 mod markers;
 mod matching;
 mod matrix;
@@ -9,8 +10,9 @@ mod table;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use spectral_core::MatRef;
 
+use self::block::Extras;
+pub use self::block::PredictorBlock;
 use self::matrix::MatrixReader;
 use self::second::Second;
 use self::table::TableReader;
@@ -19,7 +21,7 @@ use crate::error::Remarks;
 use crate::join::{First, first_options, open_second};
 use crate::plink::Plink;
 use crate::table::Table;
-use crate::{Array, Error, Format, Input, ReadOptions, Recipe, Result};
+use crate::{Error, Format, Input, ReadOptions, Recipe, Result};
 
 /// What is wanted of new data besides its features.
 #[derive(Clone, Debug, Default)]
@@ -56,25 +58,6 @@ pub struct Predictors {
 enum Reader {
     Table(Box<TableReader>),
     Matrix(Box<MatrixReader>),
-}
-
-/// Consecutive rows of the input, every one of them, whether or not it can be predicted.
-#[derive(Debug)]
-pub struct PredictorBlock {
-    x: Array,
-    /// `None` for a row of empty cells.
-    rows: Vec<Option<Extras>>,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Extras {
-    usable: bool,
-    /// NaN where absent. Empty if the input has no target.
-    targets: Vec<f64>,
-    carried: Vec<String>,
-    id: Option<String>,
-    group: Option<u64>,
-    label: Option<String>,
 }
 
 /// What a pass over the input found.
@@ -238,46 +221,5 @@ impl Predictors {
 impl fmt::Debug for Predictors {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Predictors").field("carried", &self.carried).finish_non_exhaustive()
-    }
-}
-
-impl PredictorBlock {
-    /// The features, all finite. A row that can't be predicted is zeros.
-    pub fn x(&self) -> MatRef<'_, f64> {
-        self.x.view()
-    }
-
-    fn extras(&self, row: usize) -> Option<&Extras> {
-        self.rows.get(row)?.as_ref()
-    }
-
-    /// Whether a row can be predicted.
-    pub fn is_usable(&self, row: usize) -> bool {
-        self.extras(row).is_some_and(|extras| extras.usable)
-    }
-
-    /// A row's observed response, if the input has one.
-    pub fn target(&self, row: usize, target: usize) -> Option<f64> {
-        self.extras(row)?.targets.get(target).copied().filter(|value| !value.is_nan())
-    }
-
-    /// A row's observed class exactly as it is written, if the input has one.
-    pub fn label(&self, row: usize) -> Option<&str> {
-        self.extras(row)?.label.as_deref()
-    }
-
-    /// A row's id, if the input is PLINK's or has the column that named the training rows.
-    pub fn id(&self, row: usize) -> Option<&str> {
-        self.extras(row)?.id.as_deref().filter(|id| !id.is_empty())
-    }
-
-    /// A code for a row's group, if it has one. Only equality of codes matters.
-    pub fn group(&self, row: usize) -> Option<u64> {
-        self.extras(row)?.group
-    }
-
-    /// A row's text in one of the [carried columns](Predictors::carried_names).
-    pub fn carried(&self, row: usize, column: usize) -> &str {
-        self.extras(row).and_then(|extras| extras.carried.get(column)).map_or("", String::as_str)
     }
 }

@@ -3,9 +3,10 @@
 use super::matching::Places;
 use super::{Extras, PredictRoles, PredictorBlock, Tally};
 use crate::error::{Remarks, count, printable, quote};
-use crate::recipe::Features;
+use crate::features::Features;
 use crate::table::number::label_code;
-use crate::table::parse::{Plan, Profile, Reading};
+use crate::table::parse::{Plan, Reading};
+use crate::table::profile::Profile;
 use crate::table::{Record, Table};
 use crate::{Array, Error, Recipe, Result, Setting};
 

@@ -14,6 +14,7 @@ pub(crate) mod number;
 #[cfg(feature = "parquet")]
 mod parquet;
 pub(crate) mod parse;
+pub(crate) mod profile;
 mod records;
 mod sample;
 mod stacked;

@@ -150,6 +150,11 @@ impl<'a> Census<'a> {
         let modelled = filter.features.iter().copied().chain(filter.targets.clone());
         let numbers = modelled.filter(|&slot| joined.is_number(slot));
         self.extremes.warn(numbers.map(|slot| (slot, joined.name(slot))), options, remarks);
+        let is_status =
+            |slot| joined.name(slot) == "PHENOTYPE" && self.extremes.is_zero_one_two(slot);
+        if filter.targets.clone().any(is_status) {
+            remarks.warn("\"PHENOTYPE\" holds 0, 1 and 2; if 0 is PLINK's code for an unknown status, write -9 in its place");
+        }
         let counters = list(self.counters.found().map(|slot| joined.name(slot)));
         if !counters.is_empty() {
             let advice = advice!(options, "; {} or {} leaves a column out", Drop, Id);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::filter::RowFilter;
 use super::{Block, Pattern};
 use crate::error::out_of_memory;
-use crate::recipe::Features;
+use crate::features::Features;
 use crate::table::number::label_code;
 use crate::{Array, Result};
 

@@ -6,7 +6,8 @@ use crate::error::quote;
 use crate::setting::advice;
 use crate::table::Table;
 use crate::table::number::{any_number, is_truth_value};
-use crate::table::parse::{Profile, Reading};
+use crate::table::parse::Reading;
+use crate::table::profile::Profile;
 use crate::{Result, limits};
 
 const MONTHS: &str =

@@ -8,6 +8,7 @@ mod encode;
 mod filter;
 mod joined;
 mod kinds;
+mod left_out;
 mod matrices;
 mod parsed;
 mod recipes;
@@ -19,11 +20,11 @@ mod tables;
 use std::fmt;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
 use spectral_core::{Data, Rows, Shape};
 
 pub use self::arrays::ArrayInputs;
 use self::design::Design;
+pub use self::left_out::{LeftOut, Reason};
 use crate::error::Remarks;
 use crate::table::ids::Ids;
 use crate::{Array, Input, Recipe, Result};
@@ -92,49 +93,6 @@ struct Pattern {
     /// Their columns in a block's `y`.
     columns: Range<usize>,
     rows: usize,
-}
-
-/// A column that was not used, though nothing asked for that.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct LeftOut {
-    /// The column.
-    pub name: String,
-    /// Why it is not a feature.
-    pub reason: Reason,
-}
-
-/// Why a column is not a feature.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Reason {
-    /// It has no values.
-    Empty,
-    /// Its header is empty, or is a usual name for an index.
-    Index,
-    /// It is text that differs from row to row.
-    Identifier,
-    /// It holds dates or times.
-    Date,
-    /// It has more labels than [`limits::LEVELS`](crate::limits::LEVELS).
-    TooManyLevels,
-    /// It has the same label in every row that is kept.
-    OneLevel,
-}
-
-impl fmt::Display for Reason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Empty => f.write_str("no values"),
-            Self::Index => f.write_str("row names or an index"),
-            Self::Identifier => f.write_str("text that identifies rows"),
-            Self::Date => f.write_str("dates or times"),
-            Self::TooManyLevels => {
-                write!(f, "more than {} different labels", crate::limits::LEVELS)
-            }
-            Self::OneLevel => f.write_str("only one label"),
-        }
-    }
 }
 
 impl Training {

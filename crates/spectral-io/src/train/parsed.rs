@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::columns::{Columns, Selection};
 use super::kinds::{Outcome, holds_classes, settle_feature, target_advice};
 use crate::error::{Remarks, zeros};
-use crate::table::parse::{Plan, Profile};
+use crate::table::parse::Plan;
+use crate::table::profile::Profile;
 use crate::table::{Record, Table};
 use crate::{Error, Result};
 

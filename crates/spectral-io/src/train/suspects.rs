@@ -82,6 +82,13 @@ impl Extremes {
         })
     }
 
+    /// Whether a column holds 0, 1 and 2, and nothing else.
+    pub fn is_zero_one_two(&self, slot: usize) -> bool {
+        let [low, high] = &self.0;
+        [low.value[slot], low.next[slot], -high.next[slot], -high.value[slot]]
+            == [0.0, 1.0, 1.0, 2.0]
+    }
+
     /// Warns once for each code, among these slots and names.
     pub fn warn<'a>(
         &self,

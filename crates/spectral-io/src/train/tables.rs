@@ -15,7 +15,7 @@ use super::parsed::ParsedTable;
 use super::recipes::{Outline, check_features, class_labels};
 use super::{Block, Store, Stream, Training, replicates};
 use crate::error::{Remarks, zeros};
-use crate::recipe::Features;
+use crate::features::Features;
 use crate::table::Table;
 use crate::{Error, Input, ReadOptions, Result, Roles};
 

@@ -127,6 +127,8 @@ fn a_raw_export_has_no_ids_among_its_features() {
     let text = "FID IID PAT MAT SEX PHENOTYPE m1_A m2_T\n1 11 0 0 1 1.5 2 0\n1 12 0 0 2 -9 1 1\n2 13 0 0 2 3 0 2\n";
     let training = read(text, "PHENOTYPE").unwrap();
     assert_eq!(rows(&training), [[2., 0., 1.5], [0., 2., 3.]]);
+    let statuses = text.replace("1.5", "1").replace("-9", "0").replace(" 3 0", " 2 0");
+    assert!(read(statuses, "PHENOTYPE").unwrap().warnings()[0].contains("unknown status"));
     let (bed, _folder) = genotypes(BED, BIM, FAM);
     assert_eq!(features(&bed, training.recipe()).unwrap()[3], [0., 0.]);
 }
