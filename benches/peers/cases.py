@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 
 import specreg
 
-from . import classes, devices, kernels, operations, problems, sides
+from . import classes, devices, genotypes, kernels, operations, problems, sides
 from .measure import Run, crates, fit_command
 
 ARRAYS = "X.npy --y y.npy"
@@ -178,6 +178,14 @@ def _scale() -> Iterator[Case]:
     yield Case("csv", "200 MB, read and fitted", data, ours, peer)
 
 
+def _genotypes() -> Iterator[Case]:
+    # Only the kinship matrix is counted, against the time of the whole command.
+    for rows, columns in (1_500, 40_000), (5_000, 200_000):
+        data, label = partial(genotypes.prepare, rows, columns), f".bed of {rows:,}×{columns:,}"
+        ours, peer = genotypes.ours, genotypes.numpy_by_panels
+        yield Case("genotypes", label, data, ours, peer, operations=rows**2 * columns)
+
+
 CASES = [
     *_ridges(),
     *_default(),
@@ -188,4 +196,5 @@ CASES = [
     *_command(),
     *_simulation(),
     *_scale(),
+    *_genotypes(),
 ]
