@@ -20,9 +20,14 @@ impl Model {
                 training.dropped_rows()
             )));
         }
+        let mut regression = regression.clone();
+        if regression.has_kernel() && training.rows() < training.input_rows() {
+            let kept = (0..training.rows()).map(|row| training.original_row(row)).collect();
+            regression = regression.matrix_rows(kept, training.input_rows());
+        }
         let batches = training.batches();
         let sources: Vec<_> = batches.iter().map(|batch| batch as &dyn Rows).collect();
-        let fits = classes::fit_batches(regression, training, &sources);
+        let fits = classes::fit_batches(&regression, training, &sources);
         let fits = fits.map_err(|(at, cause)| Error::in_batch(cause, training, &batches[at]))?;
         let classes = fits.first().and_then(|fit| fit.classes().cloned());
         let mut assembly = Assembly::new(training.recipe().clone(), classes);

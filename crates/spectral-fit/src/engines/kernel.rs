@@ -25,6 +25,8 @@ pub(crate) struct KernelStep {
     pub centers: Option<usize>,
     /// Whether each fold learns its own.
     pub in_folds: bool,
+    /// The place of each row of X in a precomputed matrix, and the size of that.
+    pub matrix_rows: Option<Arc<(Vec<usize>, usize)>>,
     pub seed: u64,
 }
 
@@ -48,7 +50,12 @@ impl KernelStep {
             is_exact: self.centers.is_none(),
         };
         if kind == Some(KernelKind::Precomputed) {
-            return Ok((KernelMap { columns: of_training_rows(rows, &shrunk)?, ..map }, None));
+            let own = |places: &[usize]| {
+                places.iter().filter_map(|&at| shrunk.get(at).copied()).collect()
+            };
+            let matrix =
+                self.matrix_rows.as_ref().map_or_else(|| shrunk.clone(), |some| own(&some.0));
+            return Ok((KernelMap { columns: of_training_rows(rows, &matrix)?, ..map }, None));
         }
         // Inner products depend on the origin, so only an intercept may move it. Distances don't.
         let centre =

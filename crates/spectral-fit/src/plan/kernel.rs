@@ -42,7 +42,8 @@ impl Settings {
         let centers = given.map(|rows| self.centers.unwrap_or(CENTERS).min(rows)).or(self.centers);
         let in_folds = centers.is_none() || self.relearns_kernel();
         let function = self.kernel.clone().filter(|_| !self.stacks())?;
-        Some(KernelStep { function, centers, in_folds, seed: self.seed })
+        let matrix_rows = self.matrix_rows.clone();
+        Some(KernelStep { function, centers, in_folds, matrix_rows, seed: self.seed })
     }
 
     pub(super) fn stacks(&self) -> bool {
@@ -196,6 +197,7 @@ pub(super) fn as_planned<'s>(settings: &'s Settings, design: &Design) -> Cow<'s,
 }
 
 fn check_matrix(settings: &Settings, input: Input, rows: usize, columns: usize) -> Result<()> {
+    let rows = settings.matrix_rows.as_ref().map_or(rows, |own| own.1);
     if columns != rows {
         return Err(Error::Unsuitable(format!(
             "a precomputed kernel matrix must be square, with a column for each training row, \

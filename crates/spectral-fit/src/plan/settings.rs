@@ -77,6 +77,7 @@ pub(crate) struct Settings {
     pub kernel: Option<Function>,
     pub centers: Option<usize>,
     pub center_rows: Option<Arc<Mat<f64>>>,
+    pub matrix_rows: Option<Arc<(Vec<usize>, usize)>>,
     /// What the plan has made of the kernel `auto`.
     pub auto_kernel: Option<AutoKernel>,
     pub hint: bool,
@@ -125,6 +126,7 @@ impl Settings {
             kernel: None,
             centers: None,
             center_rows: None,
+            matrix_rows: None,
             auto_kernel: None,
             hint: true,
 

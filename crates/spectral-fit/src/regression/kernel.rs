@@ -38,6 +38,12 @@ impl Regression {
         self.0.kernel.is_some()
     }
 
+    /// Says that X holds only these `rows` of a precomputed matrix of so many in all, as when
+    /// others lack a response. Any other fit ignores it.
+    pub fn matrix_rows(self, rows: Vec<usize>, count: usize) -> Self {
+        Self(Settings { matrix_rows: Some(Arc::new((rows, count))), ..self.0 })
+    }
+
     /// Approximates the kernel matrix through so many random rows. Time then grows in step with
     /// the rows, and memory not at all. Unasked, this is done where the whole matrix would be too
     /// large or slow.
