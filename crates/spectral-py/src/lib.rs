@@ -33,7 +33,9 @@ mod _native {
     #[pymodule_export]
     use crate::model::{Model, write_text};
     #[pymodule_export]
-    use crate::predict::{diagnose, half_widths, outsiders, predict, probabilities};
+    use crate::predict::{
+        diagnose, half_widths, outsiders, parts, predict, probabilities, standard_errors,
+    };
     #[pymodule_export]
     use crate::recipe::Recipe;
     #[pymodule_export]

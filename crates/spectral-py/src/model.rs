@@ -44,11 +44,14 @@ struct Fields<'a, 'py> {
 
 /// The estimator's parameters that a model file remembers.
 #[derive(IntoPyObject)]
-struct Parameters {
+struct Parameters<'a> {
     scale: bool,
     fit_intercept: bool,
     preprocess: Option<String>,
     fixed: Option<Vec<usize>>,
+    smooth: Option<usize>,
+    delays: Option<&'a [usize]>,
+    uncertainty: bool,
     centers: Option<usize>,
 }
 
@@ -57,6 +60,14 @@ struct Curve<'a> {
     strength: &'a [f64],
     error: &'a [f64],
     standard_error: &'a [f64],
+}
+
+#[derive(IntoPyObject)]
+struct Variance {
+    signal: f64,
+    noise: f64,
+    heritability: f64,
+    standard_error: Option<f64>,
 }
 
 impl Model {
@@ -125,7 +136,7 @@ impl Model {
         })
     }
 
-    fn parameters(&self) -> Parameters {
+    fn parameters(&self) -> Parameters<'_> {
         let (model, kernel) = (&self.model, self.model.kernel(0));
         // A kernel's fixed features are no longer in the places of their columns.
         let fixed =
@@ -135,6 +146,9 @@ impl Model {
             fit_intercept: model.has_intercept(),
             preprocess: model.preprocessing().map(ToString::to_string),
             fixed: fixed.map(<[usize]>::to_vec),
+            smooth: model.smoothness(),
+            delays: model.delays(),
+            uncertainty: model.has_uncertainty(),
             centers: kernel.and_then(|kernel| kernel.centers()),
         }
     }
@@ -149,6 +163,10 @@ impl Model {
 
     fn has_delays(&self) -> bool {
         self.model.feature_maps(0).has_delays()
+    }
+
+    fn has_uncertainty(&self) -> bool {
+        self.model.has_uncertainty()
     }
 
     fn targets(&self) -> usize {
@@ -167,12 +185,33 @@ impl Model {
         self.model.feature_names()
     }
 
+    fn part_names(&self) -> Result<Vec<String>> {
+        Ok(self.model.part_predictors()?.into_iter().map(|part| part.0).collect())
+    }
+
     fn curves(&self) -> Vec<Option<Curve<'_>>> {
         self.each(|target| {
             let curve = self.model.diagnostics(target)?.curve.as_ref()?;
             let (strength, error) = (&curve.strengths, &curve.errors);
             Some(Curve { strength, error, standard_error: &curve.standard_errors })
         })
+    }
+
+    fn variances(&self) -> Vec<Option<Variance>> {
+        self.each(|target| {
+            let &spectral_fit::Variance { signal, noise, heritability, standard_error, .. } =
+                self.model.variance(target)?;
+            Some(Variance { signal, noise, heritability, standard_error })
+        })
+    }
+
+    fn fixed_effects(&self) -> Vec<Vec<(String, f64, Option<f64>)>> {
+        let row = |one: specreg::FixedEffect| (one.name, one.estimate, one.standard_error);
+        self.each(|target| self.model.fixed_effects(target).into_iter().map(row).collect())
+    }
+
+    fn band_weights(&self) -> Vec<Vec<f64>> {
+        self.each(|target| self.model.band_weights(target).iter().map(|band| band.1).collect())
     }
 
     /// A row that was not used has NaN, so that the others keep their places among so many.

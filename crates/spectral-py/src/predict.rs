@@ -2,7 +2,7 @@
 
 use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
-use spectral_core::{Mat, MatRef};
+use spectral_core::{Error, Mat, MatRef};
 use spectral_fit::{Diagnosis, Domain, History, Predictor};
 use spectral_iter::{Operator, Sparse};
 
@@ -132,6 +132,32 @@ pub fn probabilities<'py>(
     let classes = model.classes().ok_or_else(|| Exception::value("the model has no classes"))?;
     rows.tables(py, 2 * classes.levels().len(), |x| {
         Ok(vec![classes.probabilities(x.predict(&model.predictor()?)?.as_ref())?])
+    })
+}
+
+/// A table for each of the model's `part_names`.
+#[pyfunction]
+pub fn parts<'py>(py: Python<'py>, model: &Model, rows: NewRows<'py>) -> Result<Vec<Table<'py>>> {
+    let predictors = model.model.part_predictors()?;
+    rows.tables(py, predictors.len() * model.model.targets().len(), |x| {
+        predictors.iter().map(|(_, predictor)| Ok(x.predict(predictor)?)).collect()
+    })
+}
+
+/// The standard errors and the reliabilities of dense rows.
+#[pyfunction]
+pub fn standard_errors<'py>(
+    py: Python<'py>,
+    model: &Model,
+    rows: NewRows<'py>,
+) -> Result<Vec<Table<'py>>> {
+    let model = &model.model;
+    rows.tables(py, 2 * model.targets().len(), |x| match x {
+        View::Dense(x, runs) => {
+            let both = model.standard_errors(x, runs, &mut History::default())?;
+            Ok(vec![both.errors, both.reliability])
+        }
+        _ => Err(Error::Empty("dense rows").into()),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
-use spectral_fit::{ClassWeights, Classifier, LabelKind, Levels, Regression, Setting};
+use spectral_fit::{Band, ClassWeights, Classifier, LabelKind, Levels, Regression, Setting};
 
 use crate::arrays::{Split, matrix, splits};
 use crate::error::Result;
@@ -33,7 +33,11 @@ pub struct Settings<'py> {
     max_memory: Option<u64>,
     preprocess: Option<String>,
     fixed: Option<Vec<usize>>,
+    bands: Option<Vec<(String, Vec<usize>)>>,
+    smooth: Option<usize>,
     delays: Option<Vec<usize>>,
+    uncertainty: bool,
+    noise_sd: Option<f64>,
     max_components: Option<usize>,
     kernel: Option<String>,
     centers: Option<usize>,
@@ -69,12 +73,14 @@ impl Optionally for Regression {}
 
 impl Settings<'_> {
     pub fn regression(&self, worker: &Worker<'_>) -> Result<Regression> {
+        let band = |(name, columns): &(String, Vec<usize>)| Band::new(name, columns.clone());
         let center_rows = self.center_rows.as_ref().map(matrix).transpose()?;
         Ok(Regression::new(self.filter.parse()?)
             .scale(self.scale)
             .intercept(self.intercept)
             .one_se(self.one_se)
             .shared_strength(self.shared_strength)
+            .uncertainty(self.uncertainty)
             .seed(self.seed)
             .keep_components(true)
             .vocabulary(as_parameter)
@@ -86,7 +92,10 @@ impl Settings<'_> {
             .with(self.max_memory, Regression::max_memory)
             .with(self.preprocess.as_deref().map(str::parse).transpose()?, Regression::preprocess)
             .with(self.fixed.clone(), Regression::fixed)
+            .with(self.bands.as_ref().map(|all| all.iter().map(band).collect()), Regression::bands)
+            .with(self.smooth, Regression::smooth)
             .with(self.delays.clone(), Regression::delays)
+            .with(self.noise_sd, Regression::noise_sd)
             .with(self.max_components, Regression::max_components)
             .with(self.kernel.as_deref().map(str::parse).transpose()?, Regression::kernel)
             .with(self.centers, Regression::centers)
