@@ -69,3 +69,8 @@ pub use spectral_signal::Preprocessing;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/filters.md")]
 struct FiltersPage;
+
+/// Runs the examples of the manual's page on kernels.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/kernels.md")]
+struct KernelsPage;

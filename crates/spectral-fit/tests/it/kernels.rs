@@ -161,6 +161,20 @@ fn a_precomputed_matrix_and_a_closure_are_the_named_kernel() {
 }
 
 #[test]
+fn rows_that_are_missing_from_a_precomputed_matrix_count_as_weight_zero() {
+    let mut problem = Curved::new(15, 30);
+    let whole = &problem.x * problem.x.transpose();
+    let kept: Vec<_> = (0..30).filter(|row| row % 7 != 2).collect();
+    (0..30).for_each(|row| problem.weights[row] = f64::from(kept.contains(&row)));
+    let some = |all: &Mat<f64>| Mat::from_fn(kept.len(), all.ncols(), |i, j| all[(kept[i], j)]);
+    let given = with_kernel("ridge:lambda=2", "precomputed");
+    let want = given.fit_rows(&problem.data().with_x(whole.as_ref())).unwrap();
+    let got =
+        given.matrix_rows(kept.clone(), 30).fit(some(&whole).as_ref(), some(&problem.y).as_ref());
+    assert!(distance(&predictions(&got.unwrap(), &whole), &predictions(&want, &whole)) < 1e-12);
+}
+
+#[test]
 fn centres_give_one_answer_in_memory_streamed_and_in_pieces() {
     let (problem, new) = (Curved::new(9, 400), noise(10, 10, 5));
     // The wide kernel's centres are dependent to rounding, which takes the QR route.

@@ -8,6 +8,7 @@ mod components;
 mod domain;
 mod honesty;
 mod kernels;
+mod kernels_auto;
 mod literal;
 mod matrix_free;
 mod pairs;
