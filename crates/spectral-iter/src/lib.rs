@@ -20,13 +20,13 @@
 mod iteration;
 mod krylov;
 mod operator;
+mod projected;
 mod vector;
 
 pub use iteration::{Adam, ConjugateGradient, Descent, MOST_STEPS, Run, Stop, closed_form_gap};
 #[doc(hidden)]
 pub use krylov::NormalPath;
 pub use krylov::{Bidiagonalisation, RidgePath, RidgeSolver, Solve, largest_eigenvalue, pls_path};
-pub use operator::{
-    Diagonal, Moments, Operator, Preparation, Prepared, Projected, ProjectedTarget, Sparse, Target,
-};
+pub use operator::{Diagonal, Moments, Operator, Preparation, Prepared, Sparse, Target};
+pub use projected::{Projected, ProjectedTarget};
 pub use spectral_core::{self, Error, Mat, MatRef, Result, faer};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use spectral_core::kernel::Centres;
-use spectral_core::{Data, Mat, Method, Result, Route, Rows, Shape, Structure};
+use spectral_core::{Data, Error, Mat, MatRef, Method, Result, Route, Rows, Shape, Structure};
 use spectral_signal::Preprocessing;
 
 use super::KernelStep;
@@ -194,6 +194,14 @@ impl<'a> Features<'a> {
             return Self::new(source, self.design);
         }
         Ok(Self { source, ..self.clone() })
+    }
+
+    /// The same features of rows in memory, with other responses.
+    pub fn with_responses(&self, y: MatRef<'a, f64>) -> Result<Self> {
+        let RowSource::Memory(data) = &self.source else {
+            return Err(Error::Empty("rows in memory"));
+        };
+        Ok(Self { source: RowSource::Memory(data.clone().with_responses(y)?), ..self.clone() })
     }
 
     pub fn maps(&self) -> &FeatureMaps {

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use spectral_core::{Data, Decomposition, Error, HeldOut, Method, Result, Route, Rows, Summary};
+use spectral_core::{
+    Data, Decomposition, Error, HeldOut, MatRef, Method, Result, Route, Rows, Summary,
+};
 use spectral_iter::Operator;
 
 use super::{Features, FoldSummaries, RowSource, absorb};
@@ -220,12 +222,35 @@ impl<'a> Sample<'a> {
         let mut own = self.beside(self.features.clone());
         own.deal(&folds);
         if !self.parts.is_empty() {
-            let empty = own.method().empty_summary(data.features(), data.y().ncols());
-            let mut parts = vec![empty; folds.count];
-            absorb(&mut parts, &data, &own.labels)?;
-            own.parts = parts.into_iter().map(Arc::new).collect();
+            own.summarise_folds()?;
         }
         Ok(Some(own))
+    }
+
+    /// The same rows in memory and the same folds, with other responses.
+    pub fn with_responses(&self, y: MatRef<'a, f64>) -> Result<Self> {
+        let mut own = Self {
+            division: self.division.clone(),
+            present: self.present.clone(),
+            labels: Arc::clone(&self.labels),
+            tested: self.tested,
+            ..self.beside(self.features.with_responses(y)?)
+        };
+        if !self.parts.is_empty() {
+            own.summarise_folds()?;
+        }
+        Ok(own)
+    }
+
+    /// Gives each fold of rows in memory its summary.
+    fn summarise_folds(&mut self) -> Result<()> {
+        let (Some(data), Some(&last)) = (self.data(), self.present.last()) else { return Ok(()) };
+        let empty = self.method().empty_summary(data.features(), data.y().ncols());
+        let mut parts = vec![empty; last as usize + 1];
+        absorb(&mut parts, &data, &self.labels)?;
+        let present = (0..).zip(parts).filter(|(fold, _)| self.present.contains(fold));
+        self.parts = present.map(|(_, part)| Arc::new(part)).collect();
+        Ok(())
     }
 
     /// The rows that test a fold, with the columns of X, if they are in memory.

@@ -8,7 +8,7 @@ use crate::concern::Concern;
 use crate::context::Context;
 use crate::engines::{Basis, Krylov, Shrinkage, Solver, iterate_dual, with_operator};
 use crate::model::{Diagnostics, Model, Predictor};
-use crate::select::{Learner, Path, Scoring, Selected, Selection, SpectralPath, select};
+use crate::select::{Learner, Path, Scoring, Selection, SpectralPath, select};
 
 pub(crate) struct Filtered {
     pub shrinkage: Shrinkage,
@@ -57,19 +57,6 @@ impl ScoredLearner for Filtered {
             let path = SpectralPath::new(basis, &self.shrinkage, context)?;
             select(&path, &self.selection, Scoring::Assess(wanted.residuals.as_ref()), context)
         })?;
-        self.complete(basis, &selected, wanted, context)
-    }
-}
-
-impl Filtered {
-    /// The whole fit, once the strengths are chosen.
-    pub(super) fn complete(
-        &self,
-        basis: &Basis<'_>,
-        selected: &Selected,
-        wanted: &Wanted,
-        context: &Context<'_>,
-    ) -> Result<Fit> {
         let (whole, shrinkage, rule) = (basis.whole()?, &self.shrinkage, self.selection.rule);
         let (predictor, freedom) = self.solve(basis, &selected.strengths, context)?;
         let mut fit = Fit::new(predictor, Measured::of(whole));
@@ -80,17 +67,17 @@ impl Filtered {
                 target.diagnostics = Some(diagnose(whole, at, &gains[0])?);
             }
         }
-        fit.name_filters(shrinkage, selected, wanted)?;
+        fit.name_filters(shrinkage, &selected, wanted)?;
         fit.dissect(basis, (shrinkage, &selected.strengths), wanted)?;
 
-        caveats::of_selection(selected, &self.selection, &fit.data, context);
+        caveats::of_selection(&selected, &self.selection, &fit.data, context);
         if shrinkage.estimator() == Estimator::LanczosWiener {
             context.warn(Concern::SpectrumAtHand);
         }
         caveats::of_data(basis, &fit.data, context);
         caveats::of_rows(basis, rule, context)?;
         caveats::of_filter(whole, shrinkage, rule, context);
-        caveats::of_gains(whole, shrinkage, selected, rule.scored_by(), context)?;
+        caveats::of_gains(whole, shrinkage, &selected, rule.scored_by(), context)?;
         if let Some(assessment) = &selected.assessment {
             let was_tuned = shrinkage.is_tuned() && !rule.is_inverse();
             fit.score(assessment, rule.scored_by(), was_tuned, context);
@@ -99,11 +86,13 @@ impl Filtered {
             inverse::explain(&mut fit, (whole, shrinkage), (&self.selection, tuned), context)?;
         }
         if shrinkage.properties().is_ridge && wanted.variance {
-            mixed::explain(&mut fit, basis, (&self.selection, selected), wanted, context)?;
+            mixed::explain(&mut fit, basis, (&self.selection, &selected), wanted, context)?;
         }
         Ok(fit)
     }
+}
 
+impl Filtered {
     /// Every target's model at its own strength, to full accuracy, and its degrees of freedom.
     fn solve(
         &self,

@@ -22,9 +22,10 @@ pub(super) fn explain(
 ) -> Result<()> {
     let (curves, noise) = (&tuned.curves, selection.noise_sd.unwrap_or(0.0).powi(2));
     for (target, pick) in tuned.picks.iter().enumerate() {
-        let reached = match selection.shared {
-            true => curves.errors.row(pick.index).sum() / whole.targets() as f64,
-            false => curves.errors[(pick.index, target)],
+        let reached = if selection.shared {
+            curves.errors.row(pick.index).sum() / whole.targets() as f64
+        } else {
+            curves.errors[(pick.index, target)]
         };
         let concern = match tuned.rule {
             _ if fit.data.target_spreads[target] == 0.0 => None,

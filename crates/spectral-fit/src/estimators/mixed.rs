@@ -56,9 +56,10 @@ pub(super) fn explain(
         }
         let standard_error =
             (reml && !on_boundary).then(|| model.standard_error(penalty)).flatten();
-        let likelihood = match reml && at < Model::DIAGNOSED_TARGETS {
-            true => likelihood(&model, penalty, standard_error),
-            false => Vec::new(),
+        let likelihood = if reml && at < Model::DIAGNOSED_TARGETS {
+            likelihood(&model, penalty, standard_error)
+        } else {
+            Vec::new()
         };
         target.effects.variance = Some(Variance {
             signal,

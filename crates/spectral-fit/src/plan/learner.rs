@@ -36,9 +36,10 @@ pub(super) fn build(
         }
         (Some(shrinkage), _) => {
             let filter = Filtered { shrinkage, selection, explicit: settings.explicit };
-            match settings.has_bands() {
-                true => Box::new(Banded { filter, seed: settings.seed }),
-                false => Box::new(filter),
+            if settings.has_bands() {
+                Box::new(Banded { filter, seed: settings.seed })
+            } else {
+                Box::new(filter)
             }
         }
         (None, _) => Box::new(Auto { rule, shared: settings.classifies }),

@@ -36,9 +36,6 @@ fn refuse(message: String) -> Result<()> {
 /// What is wrong whatever the data.
 pub(super) fn of_settings(settings: &Settings) -> Result<()> {
     let (shrinkage, spell) = (settings.shrinkage()?, settings.vocabulary);
-    if let Some(order) = settings.smooth.filter(|order| !(1..=2).contains(order)) {
-        return Err(Error::setting("the order of smoothness", order, "1 or 2"));
-    }
     if let Some(sd) = settings.noise_sd.filter(|sd| !(*sd > 0.0 && (sd * sd).is_normal())) {
         return Err(Error::setting("the noise's standard deviation", sd, "positive and finite"));
     }
@@ -141,9 +138,16 @@ pub(super) fn of_columns(settings: &Settings, columns: usize) -> Result<()> {
             return Err(settings.conflict(Setting::Bands, Setting::Fixed, &why));
         }
     }
+    of_smoothness(settings, columns)
+}
+
+fn of_smoothness(settings: &Settings, columns: usize) -> Result<()> {
     let Some(order) = settings.smooth else { return Ok(()) };
+    if !(1..=2).contains(&order) {
+        return Err(Error::setting("the order of smoothness", order, "1 or 2"));
+    }
     let (layout, copies) =
-        (layout.completed(columns), settings.delays.as_ref().map_or(1, Vec::len));
+        (settings.layout.completed(columns), settings.delays.as_ref().map_or(1, Vec::len));
     let lengths = layout.shrunk_parts(columns).into_iter().map(|part| part.len() * copies);
     let Some((at, length)) = lengths.enumerate().find(|&(_, length)| length <= order) else {
         return Ok(());
@@ -187,8 +191,8 @@ pub(super) fn check_memory(
     }
     let (rank, mut kept) = (rows.min(features), 1);
     if settings.has_bands() {
-        kept = band_candidates(settings.layout.completed(size.features).bands.len())
-            .min(size.targets + 1);
+        kept =
+            band_candidates(settings.layout.completed(size.features).bands.len()).min(size.targets);
         // The plain decomposition stays, beside one weighting for each thread.
         let at_once = 1 + rayon::current_num_threads();
         let gathered = if settings.on_held_out.is_some() { 2.0 * rows * targets } else { 0.0 };

@@ -66,11 +66,17 @@ impl Tuned {
         self.picks.iter().map(|pick| pick.strength).collect()
     }
 
-    /// The least of each target's curve or, for a `shared` strength, its value there.
-    pub fn least_errors(&self, shared: bool) -> Vec<f64> {
+    /// Each target's curve at its pick. If the grid is evenly spaced and the curves are `smooth`, it
+    /// is the least of the parabola through that point and its neighbours.
+    pub fn least_errors(&self, smooth: bool) -> Vec<f64> {
         let one = |(target, pick): (usize, &Pick)| {
             let errors = self.curves.errors.col_as_slice(target);
-            errors[if shared { pick.index } else { least(errors) }]
+            match errors.get(pick.index.saturating_sub(1)..pick.index + 2) {
+                Some(&[a, b, c]) if smooth && b < a.min(c) && (a + c).is_finite() => {
+                    b - (a - c).powi(2) / (8.0 * (a - 2.0 * b + c))
+                }
+                _ => errors[pick.index],
+            }
         };
         self.picks.iter().enumerate().map(one).collect()
     }

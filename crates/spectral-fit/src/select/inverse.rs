@@ -87,9 +87,10 @@ impl Discrepancy<'_> {
         let (mut fails, mut passes) = (grid[index - 1], grid[index]);
         loop {
             let middle = fails.midpoint(passes);
-            let middle = match search.is_whole() {
-                true => middle.round(),
-                false => format!("{middle:.4e}").parse().unwrap_or(passes),
+            let middle = if search.is_whole() {
+                middle.round()
+            } else {
+                format!("{middle:.4e}").parse().unwrap_or(passes)
             };
             if !(fails.min(passes) < middle && middle < fails.max(passes)) {
                 return Ok(Pick { index, strength: passes });
@@ -119,9 +120,10 @@ impl Criterion for Discrepancy<'_> {
     ) -> Result<Option<Vec<Pick>>> {
         let all: Vec<_> = (0..self.0.whole.targets()).collect();
         let pick = |targets: &[usize]| self.pick_for(targets, curves, search, selection);
-        Ok(Some(match selection.shared {
-            true => vec![pick(&all)?; all.len()],
-            false => all.par_chunks(1).map(pick).collect::<Result<_>>()?,
+        Ok(Some(if selection.shared {
+            vec![pick(&all)?; all.len()]
+        } else {
+            all.par_chunks(1).map(pick).collect::<Result<_>>()?
         }))
     }
 }

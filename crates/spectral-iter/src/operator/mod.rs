@@ -4,13 +4,11 @@ mod compressed;
 mod dense;
 mod moments;
 mod prepared;
-mod projected;
 mod sparse;
 
 pub use dense::Diagonal;
 pub use moments::Moments;
 pub use prepared::{Preparation, Prepared, Target};
-pub use projected::{Projected, ProjectedTarget};
 use rayon::prelude::*;
 pub use sparse::Sparse;
 
@@ -66,7 +64,12 @@ pub trait Operator: Sync {
 }
 
 /// Checks a block with a row for each column of X, and one with a row for each row.
-fn check_block<X: Operator + ?Sized>(x: &X, width: usize, v: &[f64], u: &[f64]) -> Result<()> {
+pub(crate) fn check_block<X: Operator + ?Sized>(
+    x: &X,
+    width: usize,
+    v: &[f64],
+    u: &[f64],
+) -> Result<()> {
     if width == 0 {
         return Err(Error::setting("the width of a block", width, "at least 1"));
     }

@@ -9,7 +9,7 @@ use crate::engines::{HeldOutBlock, HeldOutReport};
 /// One target's responses and predictions, by the index of the row.
 pub(super) type Column = Vec<(f64, f64)>;
 
-/// What one candidate reports. Which targets it wins is only known once all have been tried.
+/// What the fit of one weighting reports, or those of all put together.
 #[derive(Default)]
 pub(super) struct Gathered {
     /// Zero for a row that was not held out.

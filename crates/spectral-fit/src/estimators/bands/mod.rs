@@ -5,20 +5,20 @@
 
 pub(crate) mod candidates;
 mod held_out;
+mod search;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
 use held_out::Gathered;
 use rayon::prelude::*;
-use spectral_core::Result;
+use search::{Choice, column_weights};
+use spectral_core::{Mat, Result};
 
 use super::{Filtered, Fit, Measured, ScoredLearner, Wanted};
-use crate::concern::Concern;
 use crate::context::Context;
 use crate::engines::{Basis, Retention};
-use crate::model::{FeatureMaps, Predictor, SharedPosterior};
-use crate::rule::Rule;
-use crate::select::{Criterion, Formula, Learner, Scoring, Selected, SpectralPath, select};
+use crate::model::{Components, FeatureMaps, Model, Predictor, TargetModel};
+use crate::select::Learner;
 
 pub(crate) struct Banded {
     pub filter: Filtered,
@@ -26,171 +26,123 @@ pub(crate) struct Banded {
     pub seed: u64,
 }
 
-/// What the targets that chose one weighting have in common.
-struct Shared {
-    concerns: Vec<(Concern, Vec<usize>)>,
-    posteriors: Vec<SharedPosterior>,
-    /// Those of the held-out rows, if they are gathered.
-    weights: Vec<f64>,
-}
-
-impl Banded {
-    /// Chooses each target's strength on one weighting, and gives what the rule minimises there.
-    fn judge(
-        &self,
-        basis: &Basis<'_>,
-        retention: Option<&Retention>,
-        context: &Context<'_>,
-    ) -> Result<(Selected, Vec<f64>)> {
-        let Filtered { shrinkage, selection, .. } = &self.filter;
-        let path = SpectralPath::new(basis, shrinkage, context)?;
-        let selected = select(&path, selection, Scoring::Assess(retention), context)?;
-        let mut errors = match (&selected.tuned, &selected.assessment) {
-            (Some(tuned), _) => tuned.least_errors(selection.shared),
-            (None, Some(assessment)) if selection.rule.holds_rows_out() => {
-                assessment.errors.clone()
-            }
-            (None, _) => {
-                let rule = if selection.rule.is_formula() { selection.rule } else { Rule::Gcv };
-                let formula = Formula { rule, whole: path.whole, shrinkage };
-                formula.minimised(&selected.strengths)?.unwrap_or_default()
-            }
+/// Runs `work` on the basis of each choice, and gives `keep` the result with the place there of each
+/// of the choice's targets. Rows in memory are given those targets alone, which saves most of the work.
+fn each_choice<T: Send>(
+    basis: &Basis<'_>,
+    choices: &[Choice],
+    work: impl Fn(&Basis<'_>) -> Result<T> + Sync,
+    mut keep: impl FnMut(&Choice, &[usize], T),
+) -> Result<()> {
+    let one = |Choice { weights, targets }: &Choice| -> Result<(Vec<usize>, T)> {
+        let columns = column_weights(basis, weights);
+        let Some(data) = basis.sample.data().filter(|_| choices.len() > 1) else {
+            return Ok((targets.clone(), work(&basis.reweighted(columns))?));
         };
-        if selection.shared {
-            let total = errors.iter().sum();
-            errors.fill(total);
+        let y = Mat::from_fn(data.total_rows(), targets.len(), |i, t| data.y()[(i, targets[t])]);
+        let sample = basis.sample.with_responses(y.as_ref())?;
+        Ok(((0..targets.len()).collect(), work(&Basis::of_fold(&sample).reweighted(columns))?))
+    };
+    for wave in choices.chunks(rayon::current_num_threads()) {
+        for (choice, outcome) in wave.iter().zip(wave.par_iter().map(one).collect::<Vec<_>>()) {
+            let (places, result) = outcome?;
+            keep(choice, &places, result);
         }
-        Ok((selected, errors))
     }
-
-    /// Tries every weighting, and keeps for each target what `attempt` made of its best. That is
-    /// given the weights of the bands and each target's least error so far, and returns the errors
-    /// with, unless none is better, a result for each target.
-    fn search<T: Send>(
-        &self,
-        basis: &Basis<'_>,
-        context: &Context<'_>,
-        attempt: impl Fn(&Basis<'_>, &[f64], &[f64]) -> Result<(Vec<f64>, Vec<T>)> + Sync,
-    ) -> Result<Vec<T>> {
-        let (bands, whole) = (basis.sample.features.description().layout.bands(), basis.whole()?);
-        let (factors, spreads) = (whole.column_factors(), whole.feature_spreads());
-        let size =
-            |columns: &[usize]| columns.iter().map(|&j| (factors[j] * spreads[j]).powi(2)).sum();
-        let sizes: Vec<_> = bands.iter().map(|band| size(band.columns())).collect();
-        let others = candidates::weights(&sizes, self.seed);
-
-        let (mut least, mut best) = attempt(basis, &vec![1.0; bands.len()], &[])?;
-        // Each weighting holds results for every target, so only a few are under way at once.
-        let wave = rayon::current_num_threads();
-        for (at, some) in others.chunks(wave).enumerate() {
-            context.report("weighing the bands", 1 + at * wave, 1 + others.len())?;
-            let one = |weights: &Vec<f64>| {
-                let mut columns = vec![0.0; factors.len()];
-                for (band, weight) in bands.iter().zip(weights) {
-                    band.columns().iter().for_each(|&j| columns[j] = weight.sqrt());
-                }
-                attempt(&basis.reweighted(columns), weights, &least)
-            };
-            for outcome in some.par_iter().map(one).collect::<Vec<_>>() {
-                let (errors, results) = outcome?;
-                for (target, result) in results.into_iter().enumerate() {
-                    if is_better(errors[target], least[target]) {
-                        (least[target], best[target]) = (errors[target], result);
-                    }
-                }
-            }
-        }
-        Ok(best)
-    }
-}
-
-/// A tie, as between weightings that all shrink a target to nothing, goes to the earlier one.
-fn is_better(error: f64, least: f64) -> bool {
-    error.is_finite() && (!least.is_finite() || error < least - 1e-9 * least.abs())
-}
-
-fn improves(errors: &[f64], least: &[f64]) -> bool {
-    least.is_empty() || errors.iter().zip(least).any(|(&error, &least)| is_better(error, least))
+    Ok(())
 }
 
 impl Learner for Banded {
     fn learn(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Predictor> {
-        let each = self.search(basis, &context.aside(), |basis, _, least| {
-            let (selected, errors) = self.judge(basis, None, &context.aside())?;
-            if !improves(&errors, least) {
-                return Ok((errors, Vec::new()));
+        let (choices, whole) = (self.search(basis, &context.aside())?, basis.whole()?);
+        let mut all = Predictor::linear(
+            Mat::zeros(whole.features(), whole.targets()),
+            vec![0.0; whole.targets()],
+        );
+        let learn = |basis: &Basis<'_>| self.filter.learn(basis, &context.aside());
+        each_choice(basis, &choices, learn, |choice, places, own| {
+            for (&target, &place) in choice.targets.iter().zip(places) {
+                all.intercepts[target] = own.intercepts[place];
+                all.coefficients.col_mut(target).copy_from(own.coefficients.col(place));
             }
-            let whole = basis.whole()?;
-            let shrunk =
-                self.filter.shrinkage.coordinates(whole.responses(), &selected.strengths)?;
-            Ok((errors, Fit::new(Predictor::of(whole, &shrunk.0)?, Measured::of(whole)).targets))
         })?;
-        Predictor::of_targets(&each)
+        Ok(all)
+    }
+}
+
+/// Drops what a `model` has only because it came early among the targets of its weighting.
+fn trim(model: &mut TargetModel, target: usize, wanted: &Wanted) {
+    if target > 0 {
+        model.leverage = Vec::new();
+    }
+    if target >= Components::TARGETS {
+        model.components = None;
+    }
+    if wanted.residuals.as_ref().is_none_or(|retention| target >= retention.observed) {
+        model.held_out = None;
+    }
+    if target >= Model::DIAGNOSED_TARGETS {
+        let curve = model.diagnostics.take().and_then(|own| own.curve).filter(|_| wanted.curves);
+        curve
+            .into_iter()
+            .for_each(|curve| model.diagnostics.get_or_insert_default().curve = Some(curve));
+        model.effects.variance.iter_mut().for_each(|variance| variance.likelihood = Vec::new());
     }
 }
 
 impl ScoredLearner for Banded {
     fn fit(&self, basis: &Basis<'_>, wanted: &Wanted, context: &Context<'_>) -> Result<Fit> {
+        let (choices, whole) = (self.search(basis, context)?, basis.whole()?);
         let report = wanted.residuals.as_ref().and_then(|retention| retention.report.as_ref());
-        let each = self.search(basis, context, |basis, weights, least| {
+        let fit = |basis: &Basis<'_>| {
             let (aside, gathered) = (context.aside(), Arc::<Mutex<Gathered>>::default());
-            let report = report.map(|_| Gathered::report(&gathered));
-            let retention = wanted.residuals.clone().map(|own| Retention { report, ..own });
-            let (selected, errors) = self.judge(basis, retention.as_ref(), &aside)?;
-            if !improves(&errors, least) {
-                return Ok((errors, Vec::new()));
-            }
-            let Fit { targets, posteriors, data, .. } =
-                self.filter.complete(basis, &selected, wanted, &aside)?;
+            // A block of held-out rows must have every target, which only a lone choice can give.
+            let report = report.map(|own| {
+                if choices.len() > 1 { Gathered::report(&gathered) } else { own.clone() }
+            });
+            let residuals = wanted.residuals.clone().map(|own| Retention { report, ..own });
+            let fit = self.filter.fit(basis, &Wanted { residuals, ..wanted.clone() }, &aside)?;
             let rows =
                 std::mem::take(&mut *gathered.lock().unwrap_or_else(PoisonError::into_inner));
-            let shared = Shared { concerns: aside.concerns(), posteriors, weights: rows.weights };
-            let (shared, mut columns) = (Arc::new(shared), rows.targets.into_iter());
-            let results = targets.into_iter().map(|mut target| {
-                target.effects.band_weights = weights.to_vec();
-                target.score.iter_mut().for_each(|score| score.used_for_tuning = true);
-                if target.diagnostics.as_ref().is_some_and(|own| !own.gains.is_empty()) {
-                    target.singular_values.clone_from(&data.singular_values);
-                }
-                (target, columns.next().unwrap_or_default(), Arc::clone(&shared))
-            });
-            Ok((errors, results.collect()))
-        })?;
+            Ok((fit, rows, aside.concerns()))
+        };
 
-        let data = Measured::of(basis.whole()?);
-        let mut fit =
-            Fit { maps: FeatureMaps::default(), targets: Vec::new(), posteriors: Vec::new(), data };
-        let (mut rows, mut winners) =
-            (Gathered::default(), Vec::<(Arc<Shared>, Vec<usize>)>::new());
-        for (at, (target, column, shared)) in each.into_iter().enumerate() {
-            fit.targets.push(target);
-            rows.targets.push(column);
-            match winners.iter_mut().find(|winner| Arc::ptr_eq(&winner.0, &shared)) {
-                Some((_, targets)) => targets.push(at),
-                None => winners.push((shared, vec![at])),
+        let (mut targets, mut posteriors) =
+            (vec![TargetModel::default(); whole.targets()], Vec::new());
+        let mut all_rows =
+            Gathered { weights: Vec::new(), targets: vec![Vec::new(); targets.len()] };
+        context.report("fitting the bands", 0, 0)?;
+        each_choice(basis, &choices, fit, |choice, places, (mut fit, mut rows, concerns)| {
+            for (&target, &place) in choice.targets.iter().zip(places) {
+                let mut model = std::mem::take(&mut fit.targets[place]);
+                trim(&mut model, target, wanted);
+                model.effects.band_weights.clone_from(&choice.weights);
+                model.score.iter_mut().for_each(|score| score.used_for_tuning = true);
+                if target < Model::DIAGNOSED_TARGETS {
+                    model.singular_values.clone_from(&fit.data.singular_values);
+                }
+                targets[target] = model;
+                all_rows.targets[target] =
+                    rows.targets.get_mut(place).map(std::mem::take).unwrap_or_default();
             }
-        }
-        for (shared, own) in winners {
-            let Some(Shared { concerns, posteriors, weights }) = Arc::into_inner(shared) else {
-                continue;
-            };
-            let is_own = |target: &usize| own.binary_search(target).is_ok();
-            for (concern, targets) in concerns {
-                if targets.is_empty() {
+            all_rows.weights = rows.weights;
+            let target_at =
+                |place: usize| places.binary_search(&place).ok().map(|at| choice.targets[at]);
+            for (concern, places) in concerns {
+                if places.is_empty() {
                     context.warn(concern.clone());
                 }
-                targets
-                    .into_iter()
-                    .filter(is_own)
-                    .for_each(|at| context.warn_of(at, concern.clone()));
+                let own = places.into_iter().filter_map(target_at);
+                own.for_each(|target| context.warn_of(target, concern.clone()));
             }
-            for mut shared in posteriors {
-                shared.targets.retain(|target| is_own(&target.0));
-                fit.posteriors.push(shared);
+            for mut shared in fit.posteriors {
+                shared
+                    .targets
+                    .retain_mut(|own| target_at(own.0).map(|target| own.0 = target).is_some());
+                posteriors.push(shared);
             }
-            rows.weights = weights;
-        }
-        report.into_iter().try_for_each(|report| rows.send(report))?;
-        Ok(fit)
+        })?;
+        report.into_iter().try_for_each(|report| all_rows.send(report))?;
+        Ok(Fit { maps: FeatureMaps::default(), targets, posteriors, data: Measured::of(whole) })
     }
 }

@@ -1,6 +1,6 @@
 //! Fixed columns, projected out inside each product.
 
-use super::{Operator, Prepared, Target, check_block};
+use crate::operator::{Operator, Prepared, Target, check_block};
 use crate::{Error, Result, vector};
 
 /// A fixed column of which less than this share is left by those before it depends on them.
