@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 
 import specreg
 
-from . import classes, devices, genotypes, kernels, operations, problems, sides
+from . import classes, devices, genotypes, kernels, operations, problems, sides, structure
 from .measure import Run, crates, fit_command
 
 ARRAYS = "X.npy --y y.npy"
@@ -121,6 +121,14 @@ def _kernels() -> Iterator[Case]:
         yield Case("kernels", label, data, tenth, whole, None)
 
 
+def _structure() -> Iterator[Case]:
+    data, label = partial(structure.herd, 2_000, 20_000), "GBLUP 2,000×20,000, against plain ridge"
+    plain = partial(sides.fit, specreg.SpectralRegressor("ridge", scale=False))
+    yield Case("structure", label, data, structure.gblup, plain, None)
+    data, label = partial(structure.spaces, 1_200, 1_000), "three bands, against himalaya"
+    yield Case("structure", label, data, structure.bands, structure.himalaya_bands, None)
+
+
 def _classes() -> Iterator[Case]:
     data, grid = partial(classes.prepare, 20_000, 500, 10), sides.penalties(20)
     ours, peer = (
@@ -191,6 +199,7 @@ CASES = [
     *_default(),
     *_components(),
     *_kernels(),
+    *_structure(),
     *_classes(),
     *_devices(),
     *_command(),
