@@ -23,7 +23,8 @@ pub struct Stacking {
     seed: u64,
 }
 
-/// Each row's residual under members and weights that did not see it, or its group.
+/// Each row's residual under members that were fitted without it, or its group. Their penalties
+/// were chosen on all the rows, so on a hundred rows or fewer these are several percent too small.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct HeldOut {

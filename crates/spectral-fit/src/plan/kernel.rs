@@ -23,6 +23,10 @@ const MOST_ROWS: usize = 5000;
 /// The same for `auto`, which factors a dozen such matrices, and needs no eigenvectors.
 const MOST_STACKED_ROWS: usize = 8000;
 
+/// A stack's own residuals flatter it by about 7/n, since its penalties and weights are chosen on
+/// them. Up to so many rows that matters, and refitting it in each fold is quick.
+const MOST_NESTED_ROWS: usize = 150;
+
 /// The centres that stand in for it, or fewer if memory is short, but not fewer than the least.
 const CENTERS: usize = 1000;
 const AUTO_CENTERS: usize = 2000;
@@ -163,7 +167,8 @@ pub(super) fn resolve<'s>(
     let folds = if shortcut { 1 } else { settings.folds.unwrap_or(Dealing::FOLDS) };
     let (budget, design) = (Budget::new(settings, input, Access::Memory, shape), settings.design());
     if is_auto && input != Input::Stream && shape.rows <= MOST_STACKED_ROWS {
-        let stacked = Settings { auto_kernel: Some(AutoKernel::Stack), ..settings.clone() };
+        let rule = settings.rule.or((shape.rows <= MOST_NESTED_ROWS).then_some(Rule::Cv));
+        let stacked = Settings { auto_kernel: Some(AutoKernel::Stack), rule, ..settings.clone() };
         let columns = stacked.design().features(shape);
         if budget.check(Stacking::numbers(shape.rows, columns), "", "").is_ok() {
             return Ok(Cow::Owned(stacked));

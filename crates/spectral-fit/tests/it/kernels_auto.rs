@@ -16,7 +16,7 @@ fn test_error(model: &Model) -> f64 {
 
 #[test]
 fn it_scores_covers_and_explains_each_target() {
-    let (problem, new) = (Curved::new(1, 150), Curved::new(2, 600));
+    let (problem, new) = (Curved::new(1, 160), Curved::new(2, 600));
     let model = auto().fit(problem.x.as_ref(), problem.y.as_ref()).unwrap();
     let (misses, maps) = (model.predict(new.x.as_ref()).unwrap() - &new.y, model.feature_maps());
     for (at, target) in model.targets().iter().enumerate() {
@@ -54,6 +54,16 @@ fn its_folds_and_its_comparison_are_whole_refits() {
     let compared = split.compare_with(&data, &candidates).unwrap().swap_remove(0);
     assert!((compared[0].mse / mse(&model.targets()[0]) - 1.0).abs() < 1e-9);
     assert!(compared[0].mse < compared[1].mse);
+}
+
+#[test]
+fn on_few_rows_it_claims_no_skill_on_noise() {
+    let skill = |seed| {
+        let model = auto().fit(noise(seed, 60, 100).as_ref(), noise(seed + 9, 60, 1).as_ref());
+        model.unwrap().targets()[0].score.as_ref().unwrap().r2.unwrap()
+    };
+    let mean = (0..4).map(skill).sum::<f64>() / 4.0;
+    assert!(mean < 0.1, "{mean}");
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn it_claims_no_skill_on_noise_or_on_repeats_in_groups() {
         fit(&Stacking::new(), data).1 / variance
     };
     let wide: f64 =
-        (0..4).map(|seed| share(&data(&noise(seed, 60, 100), &noise(seed + 9, 60, 1)))).sum();
+        (0..4).map(|seed| share(&data(&noise(seed, 160, 200), &noise(seed + 9, 160, 1)))).sum();
     assert!(wide / 4.0 > 0.9, "{wide}");
     let (x, y, jitter) = (noise(3, 40, 6), noise(4, 40, 1), noise(5, 120, 6));
     let x = Mat::from_fn(120, 6, |i, j| x[(i % 40, j)] + 0.01 * jitter[(i, j)]);
