@@ -1,13 +1,13 @@
 //! The data that `fit` and `compare` are given: a table, arrays or a sparse matrix.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use specreg::spectral_core::Rows;
 use specreg::spectral_io::{
-    ArrayInputs, Format, Input, Missing, ReadOptions, Roles, SparseMatrix, Training,
+    ArrayInputs, Format, Input, Missing, ReadOptions, Recipe, Roles, SparseMatrix, Training,
 };
-use specreg::spectral_iter::Sparse;
-use specreg::{Regression, Result};
+use specreg::spectral_iter::{Operator, Sparse};
+use specreg::{Model, Regression, Result};
 
 use crate::failure::refusal;
 use crate::flags::Reading;
@@ -67,10 +67,6 @@ impl Args {
         with_companions(&self.data).into_iter().chain(self.y.clone()).chain(beside).collect()
     }
 
-    pub fn load(&self, progress: &Progress) -> Result<Loaded> {
-        self.load_with(progress, |_| {})
-    }
-
     /// `more` gives the roles that come from a command's own flags.
     pub fn load_with(&self, progress: &Progress, more: impl FnOnce(&mut Roles)) -> Result<Loaded> {
         let mut options = self.reading.options();
@@ -102,6 +98,10 @@ impl Args {
         let (x, y) = (Input::open(&self.data)?, self.y.as_ref().map(Input::open).transpose()?);
         let (format, y_format) = (x.format()?, y.as_ref().map(Input::format).transpose()?);
         let refuse = |why: &str| Err(refusal(format!("{} {why}", x.name())));
+        // A sparse matrix's fixed columns are its own, and not to be sought among the responses.
+        let mut roles = roles.clone();
+        roles.fixed.retain(|_| !format.is_sparse());
+        let roles = &roles;
         if format.is_sparse() && !(roles.features.is_empty() && roles.drop.is_empty()) {
             return refuse(
                 "is a sparse matrix, and --features and --drop are for tables and arrays",
@@ -191,27 +191,20 @@ impl Loaded {
         self.room.into_iter().fold(regression, Regression::max_memory)
     }
 
-    pub fn fit(&self, regression: &Regression) -> Result<specreg::Model> {
-        let Some(x) = &self.sparse else {
-            let model = specreg::Model::fit(regression, &self.training);
-            self.training.check_unchanged()?;
-            return model;
+    /// The columns of X, which a sparse matrix has only by number.
+    pub fn recipe(&self) -> Cow<'_, Recipe> {
+        match &self.sparse {
+            Some(x) => Cow::Owned(Recipe::unnamed(x.columns(), 1)),
+            None => Cow::Borrowed(self.training.recipe()),
+        }
+    }
+
+    pub fn fit(&self, regression: &Regression) -> Result<Model> {
+        let model = match &self.sparse {
+            Some(x) => Model::fit_sparse(regression, x, &self.training),
+            None => Model::fit(regression, &self.training),
         };
-        let [batch] = self.training.batches()[..] else {
-            return Err(refusal(
-                "with a sparse matrix, the targets must be missing in the same rows; fit them one at a time",
-            ));
-        };
-        let responses = batch.in_memory().ok_or_else(|| refusal("the responses can't be read"))?;
-        let names = self.training.recipe().target_names();
-        let responses = responses.without_features();
-        let fit = match self.training.classes() {
-            Some(labels) => {
-                let levels = specreg::spectral_fit::Levels::of_text(labels.to_vec());
-                regression.classify(levels).fit_sparse(x, &responses)
-            }
-            None => regression.fit_sparse(x, &responses),
-        };
-        specreg::Model::from_fit(fit?, None, Some(names))
+        self.training.check_unchanged()?;
+        model
     }
 }

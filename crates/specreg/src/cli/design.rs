@@ -96,6 +96,11 @@ impl Columns {
 
     /// The model's features of the rows that it can predict, and one target's coefficients.
     fn fitted_signal(&self, design: &Input, model: &Model, progress: &Progress) -> Result<Signal> {
+        if model.classes().is_some() || !model.feature_maps(0).is_empty() {
+            return Err(refusal(
+                "--beta needs a model of numbers whose features are its columns: one with no kernel, preprocessing or delays",
+            ));
+        }
         let targets = model.targets();
         let target = match (&self.target[..], targets) {
             ([], [only]) => Some(only),

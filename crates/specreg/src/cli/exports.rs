@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use specreg::spectral_io::{self, CsvWriter, Output, write_npy};
-use specreg::{Mat, Model, Result};
+use specreg::spectral_io::{self, Output};
+use specreg::{Model, Result};
 
-use crate::failure::refusal;
+use crate::sink::{Sink, has_extension, is_array};
 
 /// Refuses outputs that are inputs or can't be written, before any long work.
 pub fn check<'a>(
@@ -20,10 +20,6 @@ pub fn check<'a>(
         Output::create(path)?;
     }
     Ok(())
-}
-
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
 }
 
 /// Reads the name of a file for numbers, and refuses one that promises another format.
@@ -51,10 +47,6 @@ pub fn any_is_stdout(outputs: &[Option<&Path>]) -> bool {
     outputs.contains(&Some(Path::new("-")))
 }
 
-pub fn is_array(path: &Path) -> bool {
-    has_extension(path, &["npy"])
-}
-
 /// Files that are written but not yet in place.
 #[derive(Default)]
 pub struct Exports(Vec<Output>);
@@ -78,17 +70,18 @@ impl Exports {
         self.add(path, |output, _| Ok(output.put(text().as_bytes())?))
     }
 
-    /// A table with this `header`, whose rows `fill` writes.
-    pub fn csv(
+    /// A table with this `header`, whose rows `fill` writes. An array should know how many.
+    pub fn table(
         &mut self,
         path: Option<&Path>,
-        header: impl IntoIterator<Item: AsRef<str>>,
-        fill: impl FnOnce(&mut CsvWriter<'_>) -> Result<()>,
+        header: &[impl AsRef<str>],
+        rows: Option<usize>,
+        fill: impl FnOnce(&mut Sink<'_>) -> Result<()>,
     ) -> Result<()> {
-        self.add(path, |output, _| {
-            let mut csv = CsvWriter::new(output);
-            header.into_iter().fold(&mut csv, |csv, name| csv.text(name.as_ref())).end_row()?;
-            fill(&mut csv)
+        self.add(path, |output, path| {
+            let mut sink = Sink::new(output, path, header, rows)?;
+            fill(&mut sink)?;
+            sink.finish()
         })
     }
 
@@ -104,53 +97,6 @@ impl Exports {
     /// The report, with the name of the `source` file as its title.
     pub fn report(&mut self, path: Option<&Path>, model: &Model, source: &Path) -> Result<()> {
         self.text(path, || model.report(&title(source)))
-    }
-
-    /// One row a feature and one column a target. CSV has the names, and the intercept first.
-    pub fn coefficients(&mut self, path: Option<&Path>, model: &Model) -> Result<()> {
-        let targets = model.targets();
-        self.add(path, |output, path| {
-            let values = Mat::from_fn(model.features(), targets.len(), |feature, target| {
-                targets[target].coefficients[feature]
-            });
-            if is_array(path) {
-                return Ok(write_npy(output, values.as_ref())?);
-            }
-            let mut csv = CsvWriter::new(output);
-            targets.iter().fold(csv.text("feature"), |csv, one| csv.text(&one.name)).end_row()?;
-            let intercepts = targets.iter().map(|target| target.intercept);
-            intercepts.fold(csv.text("(intercept)"), CsvWriter::number).end_row()?;
-            for (name, row) in model.feature_names().iter().zip(values.row_iter()) {
-                row.iter().copied().fold(csv.text(name), CsvWriter::number).end_row()?;
-            }
-            Ok(())
-        })
-    }
-
-    /// One row for each of the input's `rows`. Those never held out are empty, or NaN in an array.
-    pub fn held_out(&mut self, path: Option<&Path>, model: &Model, rows: usize) -> Result<()> {
-        let targets = model.targets();
-        self.add(path, |output, path| {
-            if (0..targets.len()).all(|target| model.held_out(target).is_none()) {
-                return Err(refusal("--held-out has nothing to write: no row could be held out"));
-            }
-            let mut values = Mat::full(rows, targets.len(), f64::NAN);
-            for target in 0..targets.len() {
-                let Some(held_out) = model.held_out(target) else { continue };
-                for (&row, &predicted) in held_out.rows.iter().zip(&held_out.predicted) {
-                    values[(row, target)] = predicted;
-                }
-            }
-            if is_array(path) {
-                return Ok(write_npy(output, values.as_ref())?);
-            }
-            let mut csv = CsvWriter::new(output);
-            targets.iter().fold(&mut csv, |csv, target| csv.text(&target.name)).end_row()?;
-            for row in values.row_iter() {
-                row.iter().copied().fold(&mut csv, CsvWriter::number).end_row()?;
-            }
-            Ok(())
-        })
     }
 
     pub fn commit(self) -> Result<()> {

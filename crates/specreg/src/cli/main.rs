@@ -8,12 +8,15 @@ mod exports;
 mod failure;
 mod fit;
 mod flags;
+mod labels;
 mod plot;
 mod predict;
 mod risk;
 mod settings;
 mod show;
+mod sink;
 mod summary;
+mod tables;
 mod terminal;
 mod text;
 
@@ -34,7 +37,7 @@ enum Command {
     Predict(Box<predict::Args>),
     /// Describe a saved model
     Show(show::Args),
-    /// Tune every family of filters, and score them on the same folds
+    /// Score filters, preprocessings and kernels on the same folds
     Compare(Box<compare::Args>),
     /// Give the exact bias, variance and risk of filters for a known signal
     Risk(Box<risk::Args>),

@@ -7,8 +7,9 @@ use specreg::spectral_plot::{Axis, Color, Figure, Series};
 use specreg::{Model, Result, Spec};
 
 use crate::design;
-use crate::exports::{self, Exports, has_extension};
+use crate::exports::{self, Exports};
 use crate::failure::refusal;
+use crate::sink::has_extension;
 use crate::terminal::Progress;
 
 /// Enough to follow the ringing of momentum.

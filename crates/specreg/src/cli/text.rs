@@ -1,6 +1,7 @@
 //! Numbers and tables for people to read.
 
 use specreg::spectral_io::printable;
+use specreg::spectral_risk::validation::ClassScore;
 
 /// Stands for a value that doesn't exist.
 const ABSENT: &str = "-";
@@ -40,6 +41,19 @@ pub fn median(values: &mut [f64]) -> Option<f64> {
 /// "1 row" or "2 rows".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first of `all` names, and a count of the rest.
+pub fn list(first: &[String], all: usize) -> String {
+    match all - first.len() {
+        0 => first.join(", "),
+        more => format!("{} and {more} more", first.join(", ")),
+    }
+}
+
+pub fn class_score(score: &ClassScore) -> String {
+    let [accuracy, auc, loss] = [score.accuracy, score.auc, score.log_loss].map(number);
+    format!("accuracy {accuracy}, AUC {auc}, log loss {loss}")
 }
 
 /// A filter's spec, with its long numbers rounded.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use spectral_fit::{Classes, Concern, Regression, Rows, TargetModel, Warning};
+use spectral_fit::{Classes, Concern, Levels, Regression, Rows, Sparse, TargetModel, Warning};
 use spectral_io::{Batch, Intervals, Recipe, Score, Target, Training, printable};
 
 use super::{Calibration, Details, FitRecord, Model, Part, Structure, classes};
@@ -14,6 +14,40 @@ const LISTED: usize = 5;
 impl Model {
     /// Fits a table or arrays. Targets that are missing in different rows are fitted apart.
     pub fn fit(regression: &Regression, training: &Training) -> Result<Self> {
+        let regression = Self::suited(regression, training)?;
+        let batches = training.batches();
+        let sources: Vec<_> = batches.iter().map(|batch| batch as &dyn Rows).collect();
+        let fits = classes::fit_batches(&regression, training, &sources);
+        let fits = fits.map_err(|(at, cause)| Error::in_batch(cause, training, &batches[at]))?;
+        let classes = fits.first().and_then(|fit| fit.classes().cloned());
+        let mut assembly = Assembly::new(training.recipe().clone(), classes);
+        let every: Vec<_> = (0..assembly.stored.targets.len()).collect();
+        for (fit, batch) in fits.into_iter().zip(&batches) {
+            assembly.add(fit, if batches.len() > 1 { batch.targets() } else { &every });
+        }
+        Ok(assembly.finish().tied_to(training))
+    }
+
+    /// Fits a sparse matrix, whose responses, weights, groups and ids are those of `responses`.
+    pub fn fit_sparse(regression: &Regression, x: &Sparse, responses: &Training) -> Result<Self> {
+        let regression = Self::suited(regression, responses)?;
+        let [batch] = responses.batches()[..] else {
+            return Err(Error::unsuitable(
+                "with a sparse matrix, the targets must be missing in the same rows; fit them one at a time",
+            ));
+        };
+        let streamed = || Error::unsuitable("the responses of a sparse matrix must fit in memory");
+        let y = batch.in_memory().ok_or_else(streamed)?.without_features();
+        let fit = match responses.classes() {
+            Some(labels) => regression.classify(Levels::of_text(labels.to_vec())).fit_sparse(x, &y),
+            None => regression.fit_sparse(x, &y),
+        };
+        Ok(Self::from_fit(fit?, None, Some(responses.recipe().target_names()))?.tied_to(responses))
+    }
+
+    /// The settings, told of the rows that were dropped as they were read, or refused because of them.
+    #[doc(hidden)]
+    pub fn suited(regression: &Regression, training: &Training) -> Result<Regression> {
         if regression.has_delays() && training.dropped_rows() > 0 {
             return Err(Error::unsuitable(format!(
                 "delays count rows, but {} with missing values were dropped, which would shift the rest; fill them in first",
@@ -25,31 +59,26 @@ impl Model {
             let kept = (0..training.rows()).map(|row| training.original_row(row)).collect();
             regression = regression.matrix_rows(kept, training.input_rows());
         }
-        let batches = training.batches();
-        let sources: Vec<_> = batches.iter().map(|batch| batch as &dyn Rows).collect();
-        let fits = classes::fit_batches(&regression, training, &sources);
-        let fits = fits.map_err(|(at, cause)| Error::in_batch(cause, training, &batches[at]))?;
-        let classes = fits.first().and_then(|fit| fit.classes().cloned());
-        let mut assembly = Assembly::new(training.recipe().clone(), classes);
-        let every: Vec<_> = (0..assembly.stored.targets.len()).collect();
-        for (fit, batch) in fits.into_iter().zip(&batches) {
-            assembly.add(fit, if batches.len() > 1 { batch.targets() } else { &every });
-        }
-        let mut model = assembly.finish();
+        Ok(regression)
+    }
+
+    /// The model with what the reading of its rows had to say, and with those rows numbered as in
+    /// the input.
+    fn tied_to(mut self, training: &Training) -> Self {
         if training.batches().len() > 1 {
             // Rows of weight zero are not counted by a fit, which a lone batch can tell.
-            model.stored.rows = training.rows();
+            self.stored.rows = training.rows();
         }
-        model.stored.dropped_rows = training.dropped_rows();
-        model.stored.warnings.splice(..0, training.warnings().iter().cloned());
-        model.record.notes.splice(..0, training.notes().iter().cloned());
-        model.name_rows(training);
-        let of_targets = model.record.targets.iter_mut().flat_map(|target| &mut target.held_out);
-        let of_classes = model.classes.iter_mut().flat_map(Classes::held_out_mut);
+        self.stored.dropped_rows = training.dropped_rows();
+        self.stored.warnings.splice(..0, training.warnings().iter().cloned());
+        self.record.notes.splice(..0, training.notes().iter().cloned());
+        self.name_rows(training);
+        let of_targets = self.record.targets.iter_mut().flat_map(|target| &mut target.held_out);
+        let of_classes = self.classes.iter_mut().flat_map(Classes::held_out_mut);
         for rows in of_targets.map(|own| &mut own.rows).chain(of_classes.map(|own| &mut own.0)) {
             rows.iter_mut().for_each(|row| *row = training.original_row(*row));
         }
-        Ok(model)
+        self
     }
 
     /// Names a fit of arrays. By default features are `x1`, `x2`, … and are found by position, and

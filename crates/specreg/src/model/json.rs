@@ -1,6 +1,6 @@
 //! The JSON form of a model. Its types are apart from the model's, so that it changes only on purpose.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::Model;
 
@@ -14,8 +14,21 @@ struct Document<'a> {
     scaled: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     rank: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    preprocess: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delays: Option<&'a [usize]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    smooth: Option<usize>,
     warnings: &'a [String],
-    targets: Vec<Target<'a>>,
+    targets: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Entry<'a> {
+    Numbers(Box<Target<'a>>),
+    Classes(ClassTarget<'a>),
 }
 
 #[derive(Serialize)]
@@ -30,6 +43,20 @@ struct Target<'a> {
     coefficients: &'a [f64],
     dof: Option<f64>,
     score: Option<Score<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kernel: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    centers: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_object")]
+    member_weights: Vec<(String, f64)>,
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_object")]
+    column_weights: Vec<(String, f64)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    fixed_effects: Vec<FixedEffect>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variance: Option<Variance>,
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_object")]
+    bands: Vec<(&'a str, f64)>,
 }
 
 #[derive(Serialize)]
@@ -41,9 +68,99 @@ struct Score<'a> {
     used_for_tuning: bool,
 }
 
-impl<'a> From<&'a spectral_io::Target> for Target<'a> {
-    fn from(target: &'a spectral_io::Target) -> Self {
-        Self {
+#[derive(Serialize)]
+struct FixedEffect {
+    name: String,
+    estimate: f64,
+    se: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct Variance {
+    signal: f64,
+    noise: f64,
+    heritability: f64,
+    heritability_se: Option<f64>,
+    reml: bool,
+    on_boundary: bool,
+}
+
+#[derive(Serialize)]
+struct ClassTarget<'a> {
+    name: &'a str,
+    rows: usize,
+    filter: &'a str,
+    strength: Option<f64>,
+    classes: &'a [String],
+    score: Option<ClassScore>,
+    confusion: &'a [Vec<f64>],
+    indicators: Vec<Target<'a>>,
+}
+
+#[derive(Serialize)]
+struct ClassScore {
+    rule: &'static str,
+    accuracy: f64,
+    auc: f64,
+    log_loss: f64,
+}
+
+/// Named weights, in their own order.
+fn as_object<S: Serializer>(pairs: &[(impl Serialize, f64)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(pairs.iter().map(|(name, weight)| (name, weight)))
+}
+
+impl Model {
+    /// What `specreg fit --json` prints. Numbers read back to the same bits.
+    pub fn to_json(&self) -> String {
+        let document = Document {
+            schema: 1,
+            rows: self.rows(),
+            dropped_rows: self.dropped_rows(),
+            features: self.features(),
+            feature_names: self.feature_names(),
+            scaled: self.is_scaled(),
+            rank: self.rank(),
+            preprocess: self.preprocessing().map(ToString::to_string),
+            delays: self.delays(),
+            smooth: self.smoothness(),
+            warnings: self.warnings(),
+            targets: self.entries(),
+        };
+        serde_json::to_string(&document).expect("only a map with keys that aren't text can fail")
+    }
+
+    fn entries(&self) -> Vec<Entry<'_>> {
+        let targets = (0..self.targets().len()).map(|at| self.entry(at));
+        let Some((name, classes)) = self.class_target().zip(self.classes()) else {
+            return targets.map(Box::new).map(Entry::Numbers).collect();
+        };
+        let first = &self.targets()[0];
+        vec![Entry::Classes(ClassTarget {
+            name,
+            rows: first.rows,
+            filter: &first.filter,
+            strength: first.strength,
+            classes: classes.levels(),
+            score: classes.score().map(|score| ClassScore {
+                rule: classes.rule().name(),
+                accuracy: score.accuracy,
+                auc: score.auc,
+                log_loss: score.log_loss,
+            }),
+            confusion: classes.confusion(),
+            indicators: targets.collect(),
+        })]
+    }
+
+    fn entry(&self, at: usize) -> Target<'_> {
+        let (target, kernel) = (&self.targets()[at], self.kernel(at));
+        let effect = |own: crate::FixedEffect| FixedEffect {
+            name: own.name,
+            estimate: own.estimate,
+            se: own.standard_error,
+        };
+        Target {
             name: &target.name,
             rows: target.rows,
             filter: &target.filter,
@@ -59,24 +176,20 @@ impl<'a> From<&'a spectral_io::Target> for Target<'a> {
                 r2: score.r2,
                 used_for_tuning: score.used_for_tuning,
             }),
+            kernel: kernel.as_ref().map(|kernel| kernel.spec().into()),
+            centers: kernel.and_then(|kernel| kernel.centers()),
+            member_weights: self.member_weights(at),
+            column_weights: self.column_weights(at),
+            fixed_effects: self.fixed_effects(at).into_iter().map(effect).collect(),
+            variance: self.variance(at).map(|own| Variance {
+                signal: own.signal,
+                noise: own.noise,
+                heritability: own.heritability,
+                heritability_se: own.standard_error,
+                reml: own.reml,
+                on_boundary: own.on_boundary,
+            }),
+            bands: self.band_weights(at),
         }
-    }
-}
-
-impl Model {
-    /// What `specreg fit --json` prints. Numbers read back to the same bits.
-    pub fn to_json(&self) -> String {
-        let document = Document {
-            schema: 1,
-            rows: self.rows(),
-            dropped_rows: self.dropped_rows(),
-            features: self.features(),
-            feature_names: self.feature_names(),
-            scaled: self.is_scaled(),
-            rank: self.rank(),
-            warnings: self.warnings(),
-            targets: self.targets().iter().map(Target::from).collect(),
-        };
-        serde_json::to_string(&document).expect("only a map with keys that aren't text can fail")
     }
 }

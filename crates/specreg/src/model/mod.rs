@@ -2,6 +2,7 @@
 
 mod calibration;
 mod classes;
+mod describe;
 mod domain;
 mod fitting;
 mod json;

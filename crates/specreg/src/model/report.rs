@@ -1,21 +1,25 @@
 //! A model as a page.
 
-use spectral_fit::{Curve, Rule};
-use spectral_plot::{Report, Score, Selection, Target};
+use spectral_fit::{Classes, Curve, Rule};
+use spectral_plot::{self as plot, Distances, Report, Score, Selection, Target};
 
 use super::Model;
 
+/// The response is drawn along so many of a kernel model's columns.
+const RESPONSE_CURVES: usize = 6;
+
 impl Model {
     /// One self-contained HTML page that explains the fit. The title is usually the name of the
-    /// data. A model that was loaded gives the spectrum, the scores and the coefficients only.
+    /// data. That of a model that was loaded lacks held-out predictions and the selection curve.
     pub fn report(&self, title: &str) -> String {
         let loaded = self.record.targets.is_empty().then_some(
             "This page was made from a model file, which keeps no held-out predictions and no selection curve.",
         );
-        let report = Report::new(title)
+        let is_linear = self.kernel(0).is_none();
+        let mut report = Report::new(title)
             .rows(self.rows())
             .dropped_rows(self.dropped_rows())
-            .features(self.features())
+            .features(if is_linear { self.features() } else { self.columns() })
             .rank(self.rank())
             .scaled(self.is_scaled())
             .warnings(self.warnings())
@@ -23,31 +27,143 @@ impl Model {
             .spectrum(squares(&self.stored.singular_values))
             .feature_names(self.feature_names())
             .feature_spreads(self.feature_spreads())
-            .baselines(self.recipe().baselines());
-        (0..self.targets().len()).map(|at| self.section(at)).fold(report, Report::target).to_html()
+            .baselines(self.recipe().baselines())
+            .distances(self.distances());
+        for (label, value) in self.described_settings() {
+            report = report.setting(label, value);
+        }
+        match self.class_target().zip(self.classes()) {
+            Some((name, classes)) => report.target(self.section_of_classes(name, classes)),
+            None => {
+                (0..self.targets().len()).map(|at| self.section(at)).fold(report, Report::target)
+            }
+        }
+        .to_html()
+    }
+
+    fn distances(&self) -> Option<Distances> {
+        let (limits, mut rows) = (self.domain()?.limits(), self.training_distances());
+        let distances =
+            Distances::new(rows.iter().map(|row| row.1.t2), rows.iter().map(|row| row.1.q));
+        rows.retain(|row| row.1.outside);
+        let excess = |own: &spectral_fit::Diagnosis| (own.t2 / limits.t2).max(own.q / limits.q);
+        rows.sort_by(|a, b| excess(&b.1).total_cmp(&excess(&a.1)));
+        Some(rows.into_iter().fold(distances.limits(limits.t2, limits.q), |all, (row, own)| {
+            all.outlier(self.row_name(row), own.t2, own.q)
+        }))
     }
 
     fn section(&self, at: usize) -> Target {
-        let target = &self.targets()[at];
+        let (target, agreement) = (&self.targets()[at], self.agreement(at));
         let score = target.score.as_ref().map(|score| {
             let rule = score.rule.parse().map_or(&score.rule[..], |rule: Rule| rule.description());
-            Score::new(rule, score.mse.sqrt(), score.r2).used_for_tuning(score.used_for_tuning)
+            Score::new(rule, score.mse.sqrt(), score.r2)
+                .used_for_tuning(score.used_for_tuning)
+                .bias(agreement.map(|own| own.bias))
+                .correlation(agreement.and_then(|own| own.r))
+                .rpd(agreement.and_then(|own| own.rpd))
         });
-        let mut section =
-            Target::new(&target.name, &target.filter).degrees_of_freedom(target.dof).score(score);
+        let mut section = Target::new(&target.name, &target.filter)
+            .degrees_of_freedom(target.dof)
+            .score(score)
+            .band_weights(self.band_weights(at));
         if at >= Report::DETAILED_TARGETS {
             return section;
         }
-        section = section.members(&target.members).coefficients(&target.coefficients);
         if let Some(held_out) = self.held_out(at) {
             section = section.held_out(&held_out.predicted, &held_out.observed);
+        }
+        for own in self.outliers(at) {
+            section = section.outlier(self.row_name(own.row), own.predicted, own.observed);
+        }
+        self.with_tuning(self.with_effects(section, at), at)
+    }
+
+    /// The figures of the regression behind the classes are those of its last indicator.
+    fn section_of_classes(&self, name: &str, classes: &Classes) -> Target {
+        let mut shown = plot::Classes::new(classes.levels()).confusion(classes.confusion());
+        if let Some(score) = classes.score() {
+            shown = shown.score(
+                classes.rule().description(),
+                score.accuracy,
+                score.auc,
+                score.log_loss,
+            );
+        }
+        if let Some((_, probabilities)) = classes.held_out() {
+            // Of two classes, the first one's curve mirrors the second's.
+            let levels = classes.levels().len();
+            for class in levels - classes.indicated().len()..levels {
+                if let Some(rates) = probabilities.roc(class) {
+                    shown = shown.roc(class, rates);
+                }
+            }
+            for bin in probabilities.reliability() {
+                shown = shown.reliability(bin.predicted, bin.observed, bin.weight);
+            }
+        }
+        let first = &self.targets()[0];
+        let mut section = Target::new(name, &first.filter).band_weights(self.band_weights(0));
+        if self.kernel(0).is_none() {
+            for (level, target) in classes.indicated().iter().zip(self.targets()) {
+                shown = shown.coefficients(level, &target.coefficients);
+            }
+        }
+        if let [only] = classes.indicated() {
+            section = self.with_kernel(section, 0, &format!("score of {only}"));
+        }
+        self.with_tuning(section.classes(shown), 0)
+    }
+
+    /// What the prediction depends on.
+    fn with_effects(&self, mut section: Target, at: usize) -> Target {
+        if self.kernel(at).is_none() {
+            section = section.coefficients(&self.targets()[at].coefficients);
+        }
+        for effect in self.fixed_effects(at) {
+            let error = effect.standard_error.unwrap_or(f64::NAN);
+            section = section.fixed_effect(effect.name, effect.estimate, error);
+        }
+        let variance = self.variance(at).filter(|_| self.estimates_variance(at)).map(|own| {
+            let likelihood = || own.likelihood.iter();
+            plot::Variance::new(own.signal, own.noise)
+                .standard_error(own.standard_error)
+                .profile(likelihood().map(|point| point.0), likelihood().map(|point| point.1))
+        });
+        if let Some(components) = self.components(at) {
+            section = section.vip(components.vip());
+        }
+        self.with_kernel(section.variance(variance), at, "prediction")
+    }
+
+    /// `response` says what the model's prediction is.
+    fn with_kernel(&self, section: Target, at: usize, response: &str) -> Target {
+        let section = section
+            .member_weights(self.member_weights(at))
+            .column_weights(self.column_weights(at))
+            .response_name(response);
+        // A page is still worth having without the curves.
+        let curves = self.response_curves(at, RESPONSE_CURVES).unwrap_or_default();
+        curves.into_iter().fold(section, |section, (column, points)| {
+            section.response_curve(column, points.iter().map(|p| p.0), points.iter().map(|p| p.1))
+        })
+    }
+
+    /// Why the filter is what it is.
+    fn with_tuning(&self, mut section: Target, at: usize) -> Target {
+        if self.member_weights(at).is_empty() {
+            section = section.members(&self.targets()[at].members);
         }
         if let Some(diagnostics) = self.diagnostics(at) {
             section = section
                 .response(&diagnostics.response)
                 .noise_sd(diagnostics.noise_sd)
                 .gains(&diagnostics.gains)
-                .selection(diagnostics.curve.as_ref().map(selection));
+                .selection(diagnostics.curve.as_ref().and_then(selection));
+        }
+        if let Some(curve) = self.l_curve(at) {
+            let points = || curve.points.iter();
+            section = section.l_curve(points().map(|p| p.0), points().map(|p| p.1), curve.corner);
         }
         match self.record.targets.get(at).and_then(|details| details.singular_values.as_ref()) {
             Some(own) => section.spectrum(squares(own)),
@@ -60,13 +176,17 @@ fn squares(singular_values: &[f64]) -> impl Iterator<Item = f64> {
     singular_values.iter().map(|sigma| sigma * sigma)
 }
 
-fn selection(curve: &Curve) -> Selection {
+fn selection(curve: &Curve) -> Option<Selection> {
     let selection = Selection::new(&curve.strength_name, &curve.strengths, &curve.errors)
         .standard_errors(&curve.standard_errors)
         .chosen(curve.chosen);
-    if curve.rule == Rule::Evidence {
-        selection.criterion("minus the log evidence")
-    } else {
-        selection
+    match curve.rule {
+        Rule::Evidence => Some(selection.criterion("minus the log evidence")),
+        Rule::Discrepancy => Some(selection.criterion("mean squared residual").reading(
+            "The strength chosen shrinks the most while the residual stays within the stated noise.",
+        )),
+        // The L-curve itself says more than its curvature.
+        Rule::LCurve => None,
+        _ => Some(selection),
     }
 }

@@ -1,5 +1,8 @@
 //! The `specreg` command, driven as a user's script would drive it.
 
+mod classes;
+mod exports;
+mod features;
 mod fit;
 mod folder;
 mod manual;
@@ -8,5 +11,6 @@ mod outputs;
 mod predict;
 mod release;
 mod scale;
+mod sheet;
 mod structure;
 mod theory;

@@ -6,11 +6,13 @@ use std::path::Path;
 use serde::Serialize;
 use specreg::Result;
 use specreg::spectral_fit::Comparison;
-use specreg::spectral_io::{CsvWriter, Training, printable};
+use specreg::spectral_io::{Training, printable};
 use specreg::spectral_plot::{Ranking, Report};
+use specreg::spectral_risk::validation::ClassScore;
 
 use crate::exports::Exports;
-use crate::text::{cells, count, median, number, optional, table};
+use crate::sink::Value;
+use crate::text::{cells, count, median, optional, table};
 
 /// With more targets than this, one table sums them up.
 const DETAILED_TARGETS: usize = 5;
@@ -33,15 +35,46 @@ pub struct TargetResults {
     filters: Vec<Candidate>,
 }
 
+/// The standard error and the gap are those of the log loss if there is one, or else of the MSE.
 #[derive(Serialize)]
 struct Candidate {
     filter: String,
-    mse: f64,
+    #[serde(flatten)]
+    score: Score,
     se: f64,
-    rmse: f64,
-    r2: Option<f64>,
     gap: f64,
     gap_se: f64,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Score {
+    Numbers { mse: f64, rmse: f64, r2: Option<f64> },
+    Classes(ClassScore),
+}
+
+/// The key and the heading of each figure, the loss that ranks them first.
+type Labels = [(&'static str, &'static str); 3];
+const OF_NUMBERS: Labels = [("mse", "MSE"), ("rmse", "RMSE"), ("r2", "R²")];
+const OF_CLASSES: Labels = [("log_loss", "log loss"), ("accuracy", "accuracy"), ("auc", "AUC")];
+
+impl Candidate {
+    fn labels(&self) -> Labels {
+        if matches!(self.score, Score::Classes(_)) { OF_CLASSES } else { OF_NUMBERS }
+    }
+
+    /// In the order of the labels. One that doesn't exist is NaN.
+    fn figures(&self) -> [f64; 3] {
+        match self.score {
+            Score::Numbers { mse, rmse, r2 } => [mse, rmse, r2.unwrap_or(f64::NAN)],
+            Score::Classes(score) => [score.log_loss, score.accuracy, score.auc],
+        }
+    }
+
+    fn row(&self) -> [f64; 6] {
+        let [loss, second, third] = self.figures();
+        [loss, self.se, second, third, self.gap, self.gap_se]
+    }
 }
 
 impl TargetResults {
@@ -50,38 +83,44 @@ impl TargetResults {
     }
 
     pub fn rank(&mut self, mut all: Vec<Comparison>) {
-        all.sort_by(|a, b| a.mse.total_cmp(&b.mse));
-        let best = all.first().map_or(0.0, |best| best.mse);
+        all.sort_by(|a, b| a.loss().total_cmp(&b.loss()));
+        let best = all.first().map_or(0.0, Comparison::loss);
         let candidate = |one: Comparison| Candidate {
-            filter: one.filter,
-            mse: one.mse,
+            score: match one.classes {
+                Some(score) => Score::Classes(score),
+                None => Score::Numbers { mse: one.mse, rmse: one.mse.sqrt(), r2: one.r2 },
+            },
             se: one.standard_error,
-            rmse: one.mse.sqrt(),
-            r2: one.r2,
-            gap: one.mse - best,
+            gap: one.loss() - best,
             gap_se: one.gap_standard_error,
+            filter: one.filter,
         };
         self.filters = all.into_iter().map(candidate).collect();
     }
 
+    fn labels(&self) -> Labels {
+        self.filters.first().map_or(OF_NUMBERS, Candidate::labels)
+    }
+
     fn section(&self) -> String {
         let row = |one: &Candidate| {
-            let errors = [one.mse, one.se, one.rmse].map(number);
-            let rest = [optional(one.r2), number(one.gap), number(one.gap_se)];
-            [one.filter.clone()].into_iter().chain(errors).chain(rest).collect()
+            let figures = one.row().map(|figure| optional(Some(figure).filter(|x| !x.is_nan())));
+            [one.filter.clone()].into_iter().chain(figures).collect()
         };
-        let header = cells(["filter", "MSE", "se", "RMSE", "R²", "gap to best", "se"]);
+        let [loss, second, third] = self.labels().map(|label| label.1);
+        let header = cells(["model", loss, "se", second, third, "gap to best", "se"]);
         let rows = [header].into_iter().chain(self.filters.iter().map(row));
         format!("Target {}\n{}", printable(&self.name), table(1, rows))
     }
 
     fn ranking(&self) -> Ranking {
-        let add = |all: Ranking, one: &Candidate| all.candidate(&one.filter, one.mse, one.gap_se);
-        let candidates = || self.filters.iter();
-        candidates()
-            .fold(Ranking::new(&self.name, "MSE"), add)
-            .column("RMSE", candidates().map(|one| one.rmse))
-            .column("R²", candidates().map(|one| one.r2.unwrap_or(f64::NAN)))
+        let add = |all: Ranking, one: &Candidate| {
+            all.candidate(&one.filter, one.figures()[0], one.gap_se)
+        };
+        let figures = |at: usize| self.filters.iter().map(move |one| one.figures()[at]);
+        let [loss, second, third] = self.labels().map(|label| label.1);
+        let ranking = self.filters.iter().fold(Ranking::new(&self.name, loss), add);
+        ranking.column(second, figures(1)).column(third, figures(2))
     }
 }
 
@@ -108,7 +147,7 @@ impl<'a> Results<'a> {
         };
         let (rows, features) = (count(self.rows, "row"), count(self.features, "feature"));
         format!(
-            "{rows}, {features}. Each filter is tuned afresh inside each of the same outer folds.\n\n{body}"
+            "{rows}, {features}. Each model is tuned afresh inside each of the same outer folds.\n\n{body}"
         )
     }
 
@@ -118,7 +157,7 @@ impl<'a> Results<'a> {
         for (rank, one) in self.targets.iter().flat_map(|target| target.filters.iter().enumerate())
         {
             let (r2, wins) = by_name.entry(&one.filter).or_default();
-            r2.extend(one.r2);
+            r2.extend(Some(one.figures()[2]).filter(|r2| !r2.is_nan()));
             *wins += usize::from(rank == 0);
         }
         let mut all: Vec<_> = by_name
@@ -128,7 +167,7 @@ impl<'a> Results<'a> {
         all.sort_by(|a, b| b.1.unwrap_or(f64::MIN).total_cmp(&a.1.unwrap_or(f64::MIN)));
         let rows =
             all.iter().map(|(name, r2, wins)| cells([name, &optional(*r2), &wins.to_string()]));
-        table(1, [cells(["filter", "median R²", "targets where best"])].into_iter().chain(rows))
+        table(1, [cells(["model", "median R²", "targets where best"])].into_iter().chain(rows))
     }
 
     pub fn report(&self, title: &str) -> String {
@@ -138,14 +177,14 @@ impl<'a> Results<'a> {
     }
 
     pub fn export(&self, files: &mut Exports, path: Option<&Path>) -> Result<()> {
-        files.csv(path, ["target", "filter", "mse", "se", "rmse", "r2", "gap", "gap_se"], |csv| {
+        let labels = self.targets.first().map_or(OF_NUMBERS, TargetResults::labels);
+        let [loss, second, third] = labels.map(|label| label.0);
+        let header = ["target", "filter", loss, "se", second, third, "gap", "gap_se"];
+        files.table(path, &header, None, |sink| {
             for target in &self.targets {
                 for one in &target.filters {
-                    let r2 = one.r2.unwrap_or(f64::NAN);
-                    let figures = [one.mse, one.se, one.rmse, r2, one.gap, one.gap_se].into_iter();
-                    figures
-                        .fold(csv.text(&target.name).text(&one.filter), CsvWriter::number)
-                        .end_row()?;
+                    let names = [&target.name, &one.filter].map(|name| Value::Text(name));
+                    sink.row(names.into_iter().chain(one.row().map(Value::Number)))?;
                 }
             }
             Ok(())

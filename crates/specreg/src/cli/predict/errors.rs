@@ -4,12 +4,15 @@ use std::fmt;
 use std::path::Path;
 
 use serde::Serialize;
-use specreg::Result;
-use specreg::spectral_io::{CsvWriter, printable};
-use specreg::spectral_risk::validation::AgreementSums;
+use specreg::spectral_io::printable;
+use specreg::spectral_risk::validation::{AgreementSums, ClassScore, Probabilities};
+use specreg::{MatRef, Model, Result};
 
+use super::columns::Predicted;
+use super::source::Block;
 use crate::exports::Exports;
-use crate::text::{LISTED_TARGETS, count, number, optional, range};
+use crate::sink::Value;
+use crate::text::{LISTED_TARGETS, class_score, count, number, optional, range};
 
 /// Running sums for one target.
 #[derive(Clone, Default)]
@@ -71,34 +74,140 @@ impl fmt::Display for TargetError {
     }
 }
 
-/// A line for each target, or one for them all if they are many.
-pub fn lines(targets: &[TargetError]) -> Vec<String> {
-    if targets.len() <= LISTED_TARGETS {
-        return targets.iter().map(ToString::to_string).collect();
-    }
-    let ranges = [
-        ("RMSE", range(targets.iter().map(|target| target.rmse))),
-        ("R²", range(targets.iter().filter_map(|target| target.r2))),
-        ("coverage", range(targets.iter().filter_map(|target| target.coverage))),
-    ];
-    let ranges =
-        ranges.into_iter().filter_map(|(label, range)| Some(format!("{label} {}", range?)));
-    let ranges = ranges.collect::<Vec<_>>().join("; ");
-    let all = targets.len();
-    vec![format!(
-        "Error of {all} targets on the rows given: {ranges}. --scores FILE writes them all"
-    )]
+/// Keeps score of the rows that come with their responses.
+pub struct Scoring<'a> {
+    model: &'a Model,
+    errors: Vec<Errors>,
+    /// For a classifier, the class of each row, and its probabilities one row after another.
+    labels: Vec<usize>,
+    probabilities: Vec<f64>,
+    /// How many rows had a class that the model lacks, and the first such class.
+    unknown: Option<(usize, String)>,
 }
 
-pub fn export(files: &mut Exports, path: Option<&Path>, targets: &[TargetError]) -> Result<()> {
-    files.csv(path, ["target", "rows", "rmse", "r2", "bias", "r", "rpd", "coverage"], |csv| {
-        for one in targets {
-            let figures = [Some(one.rmse), one.r2, Some(one.bias), one.r, one.rpd, one.coverage];
-            let figures = figures.into_iter().map(|figure| figure.unwrap_or(f64::NAN));
-            figures
-                .fold(csv.text(&one.name).text(&one.rows.to_string()), CsvWriter::number)
-                .end_row()?;
+#[derive(Serialize)]
+pub struct ClassError {
+    name: String,
+    rows: usize,
+    #[serde(flatten)]
+    score: ClassScore,
+}
+
+/// The scores of the targets that were observed.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Scores {
+    Numbers(Vec<TargetError>),
+    Classes([ClassError; 1]),
+}
+
+/// The level that a label is. Failing the same text it is the same number, as `1.0` is `1`.
+fn level(levels: &[String], label: &str) -> Option<usize> {
+    let as_number = || {
+        let number: f64 = label.trim().parse().ok()?;
+        levels.iter().position(|level| level.parse() == Ok(number))
+    };
+    levels.iter().position(|level| level == label || level == label.trim()).or_else(as_number)
+}
+
+impl<'a> Scoring<'a> {
+    pub fn new(model: &'a Model) -> Self {
+        let errors = vec![Errors::default(); model.targets().len()];
+        Self { model, errors, labels: Vec::new(), probabilities: Vec::new(), unknown: None }
+    }
+
+    pub fn add(&mut self, block: &Block<'_>, predicted: &Predicted<'_>, row: usize) {
+        let Some((levels, probabilities)) = &predicted.classes else {
+            for (target, errors) in self.errors.iter_mut().enumerate() {
+                if let Some(observed) = block.observed(row, target) {
+                    let width = predicted.half_width(row, target);
+                    errors.add(predicted.values[(row, target)], observed, width);
+                }
+            }
+            return;
+        };
+        let Some(label) = block.label(row) else { return };
+        match level(levels, &label) {
+            Some(level) => {
+                self.labels.push(level);
+                self.probabilities.extend(probabilities.row(row).iter());
+            }
+            None => self.unknown.get_or_insert((0, label)).0 += 1,
         }
-        Ok(())
-    })
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        self.unknown.as_ref().map(|(rows, label)| {
+            let rows = count(*rows, "row");
+            format!(
+                "the scores leave out {rows} of a class that the model lacks, such as \"{label}\""
+            )
+        })
+    }
+
+    pub fn finish(self) -> Result<Scores> {
+        let rows = self.labels.len();
+        let Some(name) = self.model.class_target().filter(|_| rows > 0) else {
+            let named = self.errors.iter().zip(self.model.targets());
+            let results = named.filter_map(|(errors, target)| errors.result(&target.name));
+            return Ok(Scores::Numbers(results.collect()));
+        };
+        let levels = self.probabilities.len() / rows;
+        let values = MatRef::from_row_major_slice(&self.probabilities, rows, levels);
+        let score = Probabilities::new(values, self.labels, vec![1.0; rows])?.score();
+        Ok(Scores::Classes([ClassError { name: name.into(), rows, score }]))
+    }
+}
+
+impl Scores {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self::Numbers(targets) if targets.is_empty())
+    }
+
+    /// A line for each target, or one for them all if they are many.
+    pub fn lines(&self) -> Vec<String> {
+        match self {
+            Self::Classes([ClassError { name, rows, score }]) => {
+                let (name, rows) = (printable(name), count(*rows, "row"));
+                vec![format!("Score of {name} on the {rows} given: {}", class_score(score))]
+            }
+            Self::Numbers(all) if all.len() <= LISTED_TARGETS => {
+                all.iter().map(ToString::to_string).collect()
+            }
+            Self::Numbers(all) => {
+                let ranges = [
+                    ("RMSE", range(all.iter().map(|target| target.rmse))),
+                    ("R²", range(all.iter().filter_map(|target| target.r2))),
+                    ("coverage", range(all.iter().filter_map(|target| target.coverage))),
+                ];
+                let word = |(label, range): (_, Option<_>)| Some(format!("{label} {}", range?));
+                let ranges = ranges.into_iter().filter_map(word).collect::<Vec<_>>().join("; ");
+                let all = all.len();
+                vec![format!(
+                    "Error of {all} targets on the rows given: {ranges}. --scores FILE writes them all"
+                )]
+            }
+        }
+    }
+
+    pub fn export(&self, files: &mut Exports, path: Option<&Path>) -> Result<()> {
+        let start = |name, rows| [Value::Text(name), Value::count(rows)].into_iter();
+        match self {
+            Self::Classes([ClassError { name, rows, score }]) => {
+                let figures = [score.accuracy, score.auc, score.log_loss].map(Value::Number);
+                let header = ["target", "rows", "accuracy", "auc", "log_loss"];
+                files.table(path, &header, None, |sink| sink.row(start(name, *rows).chain(figures)))
+            }
+            Self::Numbers(all) => {
+                let header = ["target", "rows", "rmse", "r2", "bias", "r", "rpd", "coverage"];
+                files.table(path, &header, None, |sink| {
+                    all.iter().try_for_each(|one| {
+                        let figures =
+                            [Some(one.rmse), one.r2, Some(one.bias), one.r, one.rpd, one.coverage];
+                        sink.row(start(&one.name, one.rows).chain(figures.map(Value::optional)))
+                    })
+                })
+            }
+        }
+    }
 }

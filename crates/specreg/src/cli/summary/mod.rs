@@ -1,5 +1,8 @@
 //! A model as a statistician would first want to see it.
 
+mod classes;
+mod effects;
+
 use specreg::{Model, Rule, Score, Target};
 
 use crate::text::{LISTED_TARGETS, cells, count, number, optional, range, spec, table};
@@ -7,16 +10,18 @@ use crate::text::{LISTED_TARGETS, cells, count, number, optional, range, spec, t
 /// Up to so many targets get a section each. More get a line each, up to `LISTED_TARGETS`.
 const DETAILED_TARGETS: usize = 3;
 const LISTED_COLUMNS: usize = 12;
-const LISTED_COEFFICIENTS: usize = 10;
 
 pub fn of(model: &Model) -> String {
     let mut sections = vec![data(model)];
-    if model.targets().len() <= DETAILED_TARGETS {
-        for target in model.targets() {
-            sections.extend([fit(model, target), coefficients(model, target)]);
+    if let Some((name, own)) = model.class_target().zip(model.classes()) {
+        sections.extend(classes::sections(model, name, own));
+    } else if model.targets().len() <= DETAILED_TARGETS {
+        for at in 0..model.targets().len() {
+            sections.push(fit(model, at));
+            sections.extend(effects::sections(model, at));
         }
     } else {
-        sections.push(overview(model.targets()));
+        sections.push(overview(model));
     }
     sections.join("\n")
 }
@@ -26,8 +31,12 @@ fn data(model: &Model) -> String {
     if model.dropped_rows() > 0 {
         size += &format!(" ({} dropped for missing values)", model.dropped_rows());
     }
-    size += &format!(", {}", count(model.features(), "feature"));
-    size += &model.rank().map_or(", not decomposed".into(), |rank| format!(", rank {rank}"));
+    if model.kernel(0).is_some() {
+        size += &format!(", {}", count(model.columns(), "feature"));
+    } else {
+        size += &format!(", {}", count(model.features(), "feature"));
+        size += &model.rank().map_or(", not decomposed".into(), |rank| format!(", rank {rank}"));
+    }
     size += if model.is_scaled() { ", standardised" } else { ", not scaled" };
     size += if model.has_intercept() { "" } else { ", no intercept" };
 
@@ -36,7 +45,14 @@ fn data(model: &Model) -> String {
         let between = format!("… {} more …", names.len() - 6);
         names.splice(4..names.len() - 2, [between]);
     }
-    table(2, [cells(["Data", &size]), cells(["Columns", &names.join(", ")])])
+    let mut rows = vec![cells(["Data", &size]), cells(["Columns", &names.join(", ")])];
+    rows.extend(
+        model.described_settings().iter().map(|(label, value)| cells([label, &spec(value)])),
+    );
+    if model.rows_held() > 0 {
+        rows.push(cells(["Model holds", &count(model.rows_held(), "training row")]));
+    }
+    table(2, rows)
 }
 
 fn rule(score: &Score) -> String {
@@ -50,23 +66,29 @@ fn rule(score: &Score) -> String {
 
 /// A formula estimates the error without holding any row out.
 fn kind_of_error(score: Option<&Score>) -> &'static str {
-    let held_out =
-        |score: &Score| matches!(score.rule.parse(), Ok(Rule::Loo | Rule::Cv | Rule::Holdout));
+    let held_out = |score: &Score| score.rule.parse().is_ok_and(Rule::holds_rows_out);
     if score.is_none_or(held_out) { "Held-out" } else { "Estimated" }
 }
 
-fn fit(model: &Model, target: &Target) -> String {
+fn fit(model: &Model, at: usize) -> String {
+    let target = &model.targets()[at];
     let mut rows = vec![cells(["Target", &target.name])];
     if target.rows != model.rows() {
         rows.push(cells(["Rows", &target.rows.to_string()]));
     }
-    let mean = if target.members.is_empty() { "" } else { ", the mean of" };
-    rows.push(cells(["Filter", &(spec(&target.filter) + mean)]));
-    rows.extend(target.members.iter().map(|member| cells(["", &format!("  {}", spec(member))])));
+    let spec_of = |at| model.kernel(at).map(|kernel| spec(kernel.spec()));
+    rows.extend(
+        spec_of(at).filter(|_| spec_of(at) != spec_of(0)).map(|own| cells(["Kernel", &own])),
+    );
+    rows.extend(effects::filter(model, at));
     rows.extend(target.dof.map(|dof| cells(["Degrees of freedom", &format!("{dof:.1}")])));
     match &target.score {
         Some(score) => {
-            let errors = format!("RMSE {}, R² {}", number(score.mse.sqrt()), optional(score.r2));
+            let mut errors =
+                format!("RMSE {}, R² {}", number(score.mse.sqrt()), optional(score.r2));
+            if let Some(rpd) = model.agreement(at).and_then(|own| own.rpd) {
+                errors += &format!(", RPD {rpd:.1}");
+            }
             rows.extend([
                 cells([&format!("{} error", kind_of_error(Some(score))), &errors]),
                 cells(["", &rule(score)]),
@@ -74,33 +96,26 @@ fn fit(model: &Model, target: &Target) -> String {
         }
         None => rows.push(cells(["Held-out error", "not estimated"])),
     }
+    if let Some(own) = model.variance(at).filter(|_| model.estimates_variance(at)) {
+        let error = own.standard_error.map_or(String::new(), |error| format!(" ± {error:.3}"));
+        let source = if own.reml {
+            "by REML"
+        } else {
+            "as the penalty implies; --select evidence gives REML"
+        };
+        rows.extend([
+            cells([
+                "Variance",
+                &format!("signal {}, noise {}", number(own.signal), number(own.noise)),
+            ]),
+            cells(["Heritability", &format!("{:.3}{error}, {source}", own.heritability)]),
+        ]);
+    }
     table(2, rows)
 }
 
-/// The largest coefficients, by how far one standard deviation of the feature moves the prediction.
-fn coefficients(model: &Model, target: &Target) -> String {
-    let spread = |feature: usize| model.feature_spreads().get(feature).copied().unwrap_or(1.0);
-    let effect = |feature: usize| target.coefficients[feature] * spread(feature);
-    let mut order: Vec<_> = (0..model.features()).collect();
-    order.sort_by(|&a, &b| effect(b).abs().total_cmp(&effect(a).abs()));
-    order.truncate(LISTED_COEFFICIENTS);
-
-    let names = model.feature_names();
-    let title = match order.len() {
-        all if all == names.len() => "Feature".into(),
-        some => format!("Largest {some} of {}", names.len()),
-    };
-    let unit =
-        if model.has_intercept() { "per standard deviation" } else { "per root mean square" };
-    let row =
-        |at: usize| cells([&names[at], &number(target.coefficients[at]), &number(effect(at))]);
-    let intercept =
-        model.has_intercept().then(|| cells(["(intercept)", &number(target.intercept)]));
-    let header = cells([&title, "coefficient", unit]);
-    table(1, [header].into_iter().chain(order.into_iter().map(row)).chain(intercept))
-}
-
-fn overview(targets: &[Target]) -> String {
+fn overview(model: &Model) -> String {
+    let targets = model.targets();
     let row = |target: &Target| {
         let (dof, score) = (optional(target.dof), target.score.as_ref());
         let rmse = optional(score.map(|score| score.mse.sqrt()));
@@ -120,5 +135,9 @@ fn overview(targets: &[Target]) -> String {
     if let Some((r2, score)) = r2.zip(score) {
         text += &format!("\nR² {r2}\n{}\n", rule(score));
     }
-    text
+    let estimated = (0..targets.len()).filter(|&at| model.estimates_variance(at));
+    if let Some(all) = range(estimated.filter_map(|at| Some(model.variance(at)?.heritability))) {
+        text += &format!("\nHeritability {all}\n");
+    }
+    text + &effects::leading_bands(model).map_or(String::new(), |bands| format!("\n{bands}"))
 }

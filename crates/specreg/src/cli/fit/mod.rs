@@ -1,0 +1,111 @@
+//! `specreg fit`.
+
+mod outputs;
+mod rows;
+mod spool;
+
+use specreg::spectral_fit::{KernelSpec, Preprocessing};
+use specreg::{Regression, Result, Rule, Spec};
+
+use self::outputs::Outputs;
+use crate::data::{self, Loaded};
+use crate::settings::{Settings, given};
+use crate::terminal::{self, Progress};
+use crate::{exports, summary};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    data: data::Args,
+
+    /// The filter, such as ridge, pcr:k=5 or gd:steps=40; a strength left out is chosen from the data
+    /// [default: auto, or ridge with --kernel]
+    #[arg(long, value_name = "SPEC", help_heading = "Model", long_help = filters())]
+    filter: Option<Spec>,
+    /// Fit a curve: auto, linear, rbf, laplacian, matern, poly or precomputed, as in rbf:gamma=0.2
+    #[arg(long, value_name = "SPEC", help_heading = "Model")]
+    kernel: Option<KernelSpec>,
+    /// Prepare each row as a spectrum: snv, msc and savgol:window=,order=,deriv=, joined by +
+    #[arg(long, value_name = "STEPS", help_heading = "Model")]
+    preprocess: Option<Preprocessing>,
+    /// How to choose the strength and score the model: loo, cv, holdout, gcv, sure, evidence,
+    /// discrepancy, lcurve or none [default: loo for ols and ridge, else cv]
+    #[arg(long, value_name = "RULE", help_heading = "Model")]
+    select: Option<Rule>,
+    /// The standard deviation of the noise, for --select discrepancy
+    #[arg(long, value_name = "S", allow_negative_numbers = true, help_heading = "Model")]
+    noise_sd: Option<f64>,
+    /// Try only N strengths, evenly spaced in the logarithm
+    #[arg(long, value_name = "LO:HI:N", value_parser = grid, allow_hyphen_values = true, help_heading = "Model")]
+    grid: Option<(f64, f64, usize)>,
+    /// Run the iteration itself, in place of its closed form
+    #[arg(long, help_heading = "Model")]
+    explicit: bool,
+    /// Keep what predict --se needs in the model, which can be as large as the data
+    #[arg(long, help_heading = "Model")]
+    uncertainty: bool,
+    #[command(flatten)]
+    settings: Settings,
+
+    #[command(flatten)]
+    outputs: Outputs,
+    /// Print JSON in place of the summary
+    #[arg(long, help_heading = "Output")]
+    json: bool,
+}
+
+fn filters() -> String {
+    let written = |spec: Spec| match spec.strength_name() {
+        Some(strength) => format!("{spec}:{strength}="),
+        None => spec.to_string(),
+    };
+    let all: Vec<_> = Spec::all().map(written).collect();
+    format!(
+        "The filter. Leave its strength out, as in `ridge`, to have it chosen from the data. The \
+         default is auto, or ridge with --kernel:\n  {}",
+        all.join("\n  ")
+    )
+}
+
+fn grid(text: &str) -> Result<(f64, f64, usize), &'static str> {
+    let read = || match text.split(':').map(str::trim).collect::<Vec<_>>()[..] {
+        [low, high, count] => Some((low.parse().ok()?, high.parse().ok()?, count.parse().ok()?)),
+        _ => None,
+    };
+    read().ok_or("give the lowest strength, the highest and how many, as in 1e-2:1e5:50")
+}
+
+impl Args {
+    fn regression(&self, data: &Loaded) -> Result<Regression> {
+        let usual = if self.kernel.is_some() { "ridge" } else { "auto" };
+        let filter = self.filter.clone().map_or_else(|| usual.parse(), Ok)?;
+        let mut fit = Regression::new(filter).explicit(self.explicit).uncertainty(self.uncertainty);
+        fit = given(fit, self.kernel.clone(), Regression::kernel);
+        fit = given(fit, self.preprocess.clone(), Regression::preprocess);
+        fit = given(fit, self.select, Regression::select);
+        fit = given(fit, self.noise_sd, Regression::noise_sd);
+        fit = given(fit, self.grid, |fit, (low, high, count)| fit.grid(low, high, count));
+        self.settings.apply(fit, data)
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let paths = args.outputs.paths();
+    exports::check(paths.iter().copied(), &args.data.inputs())?;
+
+    let progress = Progress::start("reading");
+    let data = args.data.load_with(&progress, |roles| args.settings.roles(roles))?;
+    let (regression, spool) = args.outputs.prepare(args.regression(&data)?, args.select, &data)?;
+    let model = data.fit(&progress.follow_fit(regression))?;
+    drop(progress);
+    // The notes about the file were printed as it was read.
+    let told = data.training.notes();
+    terminal::say("note", model.notes().iter().filter(|note| !told.contains(note)));
+    terminal::say("warning", model.warnings());
+
+    args.outputs.write(&model, &data, &spool, &args.data.data)?;
+    if exports::any_is_stdout(&paths) {
+        return Ok(());
+    }
+    terminal::print(&if args.json { model.to_json() } else { summary::of(&model) })
+}
