@@ -132,12 +132,14 @@ pub(super) fn of_filter(
 /// What the gains of each target show: a cut through tied directions, or a score with little to
 /// rest on.
 pub(super) fn of_gains(
-    whole: &Decomposition<'_>,
+    basis: &Basis<'_>,
     shrinkage: &Shrinkage,
     selected: &Selected,
     rule: Rule,
     context: &Context<'_>,
 ) -> Result<()> {
+    let (whole, evenness) =
+        (basis.whole()?, basis.sample.data().map_or(1.0, |data| evenness(&data)));
     let (formula, scored) = (Formula { rule, whole, shrinkage }, selected.assessment.is_some());
     let each = shrinkage.map(whole.responses(), &selected.strengths, |_, response, gains| {
         let ties = !shrinkage.depends_on_response() && cuts_a_tie(response, gains);
@@ -145,7 +147,8 @@ pub(super) fn of_gains(
         [
             ties.then(|| Concern::TiedDirections { filter: shrinkage.name() }),
             replaced.then_some(Concern::ScoreReplaced { rule }),
-            (scored && leaves_few_residuals(response, gains)).then_some(Concern::FewResiduals),
+            (scored && leaves_few_residuals(response, gains, evenness))
+                .then_some(Concern::FewResiduals),
         ]
     })?;
     for (target, concerns) in each.into_iter().enumerate() {
@@ -164,12 +167,22 @@ fn cuts_a_tie(response: &Response<'_>, gains: &[Gain]) -> bool {
 
 /// The residuals are Σ ρᵢcᵢuᵢ for ρ = 1 − g, so they vary as (Σρ)²/Σρ² independent ones would.
 /// When that is a handful, they are all small together as often as not.
-fn leaves_few_residuals(response: &Response<'_>, gains: &[Gain]) -> bool {
+fn leaves_few_residuals(response: &Response<'_>, gains: &[Gain], evenness: f64) -> bool {
     let (spectrum, dimensions) = (response.spectrum(), response.dimensions() as f64);
     let spare = dimensions - spectrum.rank() as f64;
     let gains = near_exact(response, gains);
     let removed = gains.iter().map(|gain| gain.removed().abs());
     let (sum, squares) =
         removed.fold((spare, spare), |(sum, squares), r| (sum + r, squares + r * r));
-    dimensions >= 5.0 && sum * sum < (0.4 * dimensions).min(20.0) * squares
+    dimensions >= 5.0 && sum * sum < (0.4 * dimensions).min(20.0) * evenness * squares
+}
+
+/// The share of that count which uneven weights leave. They make ρ as uneven as 1/w, even where
+/// rows are unrelated and their residuals independent.
+fn evenness(data: &Data<'_>) -> f64 {
+    let least = data.indices().map(|row| data.weight(row)).fold(f64::INFINITY, f64::min);
+    let ratios = || data.indices().map(|row| least / data.weight(row));
+    let count = ratios().sum::<f64>().powi(2) / ratios().map(|r| r * r).sum::<f64>();
+    // One very light row must not silence the warning.
+    (count / data.len() as f64).max(0.4)
 }

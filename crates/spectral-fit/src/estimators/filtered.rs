@@ -77,7 +77,7 @@ impl ScoredLearner for Filtered {
         caveats::of_data(basis, &fit.data, context);
         caveats::of_rows(basis, rule, context)?;
         caveats::of_filter(whole, shrinkage, rule, context);
-        caveats::of_gains(whole, shrinkage, &selected, rule.scored_by(), context)?;
+        caveats::of_gains(basis, shrinkage, &selected, rule.scored_by(), context)?;
         if let Some(assessment) = &selected.assessment {
             let was_tuned = shrinkage.is_tuned() && !rule.is_inverse();
             fit.score(assessment, rule.scored_by(), was_tuned, context);

@@ -136,10 +136,10 @@ pub(super) fn of_route(
     match access {
         Access::Memory => Ok(()),
         Access::Products => {
-            let operator = if input == Input::Sparse {
-                "sparse data too large to decompose"
-            } else {
-                "a fit without a decomposition"
+            let operator = match input {
+                Input::Sparse => "sparse data too large to decompose",
+                Input::Operator => "a linear operator",
+                _ => "a fit without a decomposition",
             };
             structure::of_products(settings, operator)?;
             if let Some(step) = design.steps.first() {
@@ -154,8 +154,12 @@ pub(super) fn of_route(
                 Ok(())
             }
         }
+        Access::Summaries if settings.explicit => {
+            Err(settings.conflict_with(Setting::Explicit, IN_PIECES, "every step needs them all"))
+        }
         _ if settings.explicit => {
-            refuse("an explicit iteration needs the data in memory; allow more memory")
+            let why = "it needs the data in memory; allow more memory";
+            Err(settings.conflict_with(Setting::Explicit, "streamed data", why))
         }
         _ if settings.splits.is_some() && rule.holds_rows_out() => {
             refuse("given splits need rows in memory")

@@ -39,6 +39,10 @@ pub(super) fn of_settings(settings: &Settings) -> Result<()> {
     if let Some(sd) = settings.noise_sd.filter(|sd| !(*sd > 0.0 && (sd * sd).is_normal())) {
         return Err(Error::setting("the noise's standard deviation", sd, "positive and finite"));
     }
+    if settings.uncertainty && settings.explicit {
+        let why = "standard errors rest on the prior of ridge, which is no iteration";
+        return Err(settings.conflict(Setting::Uncertainty, Setting::Explicit, why));
+    }
     if settings.uncertainty && !shrinkage.as_ref().is_some_and(|one| one.properties().is_ridge) {
         let why = format!(
             "standard errors rest on the prior of ridge; use {}",

@@ -81,8 +81,11 @@ impl Formula<'_> {
     /// the estimate of s² can also fall to nothing, so GCV's figure is taken if it is far larger.
     pub fn estimate(&self, response: &Response<'_>, gains: &[Gain]) -> Estimate {
         let (criterion, own) = self.evaluate(response, gains, self.noise(response));
-        let (rows, at_new_rows) =
-            (self.whole.rows(), gcv(response, &near_exact(response, gains), self.whole.rows()));
+        let rows = self.whole.rows();
+        let by_gcv = |gains: &[Gain]| gcv(response, &near_exact(response, gains), rows);
+        // Gains that overshoot can sum to more than the rows. Such a fit is as free as least squares.
+        let at_new_rows = Some(by_gcv(gains)).filter(|squares| squares.is_finite());
+        let at_new_rows = at_new_rows.unwrap_or_else(|| by_gcv(&vec![Gain::ALL; gains.len()]));
         let replaced = self.rule != Rule::Gcv
             && self.freedom(response, gains) > 0.25 * rows as f64
             && at_new_rows > 1.25 * own;

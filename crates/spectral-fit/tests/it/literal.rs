@@ -27,7 +27,7 @@ pub fn distance(got: &[f64], want: &[f64]) -> f64 {
 }
 
 pub fn mse(target: &TargetModel) -> f64 {
-    target.score.as_ref().unwrap().mse
+    target.score.as_ref().unwrap_or_else(|| panic!("{} has no score", target.filter)).mse
 }
 
 impl Problem {

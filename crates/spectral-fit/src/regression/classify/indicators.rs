@@ -46,8 +46,10 @@ impl Coding {
         weights: Option<&ClassWeights>,
         intercept: bool,
     ) -> Result<Self> {
-        let shape = rows.shape();
-        Error::check_length("targets", shape.targets, "that can be classified at once", 1)?;
+        let targets = rows.shape().targets;
+        if targets != 1 {
+            return Err(Error::setting("the number of targets to classify", targets, 1));
+        }
         let mut tallies = vec![Tally::default(); labels.len()];
         rows.scan(&mut |block| {
             block.indices().try_for_each(|row| {

@@ -89,7 +89,11 @@ impl Case {
             bands = bands.repeat(DELAYS.len());
         }
         for x in columns.iter_mut().filter(|_| !self.unscaled) {
-            let centre = if self.no_intercept { 0.0 } else { self.mean(training, |row| x[row]) };
+            let centre = if self.no_intercept && !self.kernel {
+                0.0
+            } else {
+                self.mean(training, |row| x[row])
+            };
             let spread = self.mean(training, |row| (x[row] - centre).powi(2)).sqrt();
             x.iter_mut().for_each(|value| *value /= spread);
         }

@@ -31,7 +31,27 @@ const OPTIONS: [Choice; 19] = [
 ];
 
 /// The pairs that are refused. Any other refusal is a fault, however well it is worded.
-const REFUSED: &[[&str; 2]] = &[];
+const REFUSED: [[&str; 2]; 19] = [
+    ["targets", "class"],
+    ["preprocess", "stream"],
+    ["preprocess", "pieces"],
+    ["preprocess", "operator"],
+    ["delays", "pieces"],
+    ["delays", "operator"],
+    ["smooth", "kernel"],
+    ["smooth", "stream"],
+    ["smooth", "pieces"],
+    ["smooth", "operator"],
+    ["bands", "explicit"],
+    ["bands", "kernel"],
+    ["bands", "operator"],
+    ["uncertainty", "explicit"],
+    ["uncertainty", "class"],
+    ["uncertainty", "operator"],
+    ["explicit", "stream"],
+    ["explicit", "pieces"],
+    ["kernel", "operator"],
+];
 
 #[test]
 fn every_pair_is_literal_or_refused_by_name() {
