@@ -126,6 +126,13 @@ impl Args {
                 ));
             }
             Some(y) if format.is_table() => Training::from_join(&x, &y, options, roles)?,
+            Some(y)
+                if y_format == Some(Format::Npz)
+                    && !self.target.is_empty()
+                    && !format.is_sparse() =>
+            {
+                Training::from_join(&x, &y, options, roles)?
+            }
             Some(y) if !self.target.is_empty() => {
                 return Err(refusal(format!(
                     "{} is an array, so it has no columns for --target to name",

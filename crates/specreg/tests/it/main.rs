@@ -3,6 +3,7 @@
 mod classes;
 mod exports;
 mod features;
+mod files;
 mod fit;
 mod folder;
 mod manual;

@@ -59,56 +59,76 @@ fn set(ids: &Ids) -> HashSet<String> {
     ids.keys().map(|(_, id)| loosely(id)).collect()
 }
 
+/// The pairs of columns that could tell which row is which, and whether each has one name.
+fn telling_columns(
+    first: &Table,
+    second: &Table,
+    is_variable: &dyn Fn(&str) -> bool,
+) -> Vec<(usize, usize, bool)> {
+    let namesake = |column: usize| {
+        first.names.get(second.name(column)).filter(|_| first.has_header && second.has_header)
+    };
+    let is_free = |&(own, other, _): &(usize, usize, bool)| {
+        !is_variable(first.name(own)) && !is_variable(second.name(other))
+    };
+    let shared = (0..second.needed).filter_map(|column| Some((namesake(column)?, column, true)));
+    let mut pairs: Vec<_> = shared.filter(is_free).take(COMPARED).collect();
+    // The files may name their ids differently. Ids come first, or else are text.
+    let likely = |table: &Table| {
+        let columns = (0..table.needed).filter(|&at| at == 0 || table.wordy[at] || table.index[at]);
+        columns.take(COMPARED).collect::<Vec<_>>()
+    };
+    for own in likely(first) {
+        let others = likely(second).into_iter().filter(|&other| namesake(other) != Some(own));
+        pairs.extend(others.map(|other| (own, other, false)).filter(is_free));
+    }
+    pairs
+}
+
+/// Whether no two rows share a value, and none is a measurement.
+fn could_name_rows(ids: &Ids) -> bool {
+    let is_whole = |id: &str| any_number(id.as_bytes()).is_none_or(|value| value.fract() == 0.0);
+    let count = ids.keys().count();
+    count > 0 && set(ids).len() == count && ids.keys().all(|(_, id)| is_whole(id))
+}
+
 pub(super) fn of_tables(
     first: &Table,
     second: &Table,
     is_variable: &dyn Fn(&str) -> bool,
     remarks: &mut Remarks,
 ) -> Result<Join> {
-    let partners = partners(first.input(), &first.ids(0)?.rows, second, remarks)
+    let mut read = (0, first.ids(0)?);
+    let partners = partners(first.input(), &read.1.rows, second, remarks)
         .map_err(|error| or_transposed(error, first, second, 0))?;
     let mut join = Join { partners, ids: None, first_id: None, second_id: None };
-    let namesake = |column: usize| {
-        first.names.get(second.name(column)).filter(|_| first.has_header && second.has_header)
-    };
-    let mut shared: Vec<_> =
-        (0..second.needed).filter_map(|column| Some((namesake(column)?, column, true))).collect();
-    // Ids usually come first, and the two files may name them differently.
-    if !shared.iter().any(|&(own, other, _)| (own, other) == (0, 0)) {
-        shared.insert(0, (0, 0, false));
-    }
-    shared.retain(|&(own, other, _)| {
-        !is_variable(first.name(own)) && !is_variable(second.name(other))
-    });
-    for (own, other, same_name) in shared.into_iter().take(COMPARED) {
-        let (ids, others) = (first.ids(own)?, second.ids(other)?.select(&join.partners));
-        let paired = (0..ids.len()).filter(|&row| join.partners[row].is_some());
-        let differs = paired.clone().find(|&row| !agree(ids.text(row), others.text(row)));
-        let (labels, other_labels) = (set(&ids), set(&others));
-        let are_ids = other_labels.len() == others.keys().count()
-            && others
-                .keys()
-                .all(|(_, id)| any_number(id.as_bytes()).is_none_or(|value| value.fract() == 0.0));
-        match differs {
-            None if are_ids && join.ids.is_none() && !labels.is_empty() => {
+    for (own, other, same_name) in telling_columns(first, second, is_variable) {
+        let others = second.ids(other)?.select(&join.partners);
+        let are_ids = could_name_rows(&others);
+        if !same_name && !are_ids {
+            continue;
+        }
+        if read.0 != own {
+            read = (own, first.ids(own)?);
+        }
+        let (ids, name) = (&read.1, &read.1.name);
+        let mut paired = (0..ids.len()).filter(|&row| join.partners[row].is_some());
+        let are_reordered = || {
+            let (labels, other_labels) = (set(ids), set(&others));
+            10 * labels.intersection(&other_labels).count() > 9 * other_labels.len()
+        };
+        match paired.find(|&row| !agree(ids.text(row), others.text(row))) {
+            None if are_ids && join.ids.is_none() => {
                 remarks.note(format!(
                     "took {} as the id, since both files have it, in the same order",
-                    quote(&ids.name)
+                    quote(name)
                 ));
-                (join.ids, join.first_id, join.second_id) = (Some(ids), Some(own), Some(other));
+                (join.ids, join.first_id, join.second_id) =
+                    (Some(ids.clone()), Some(own), Some(other));
             }
-            Some(row)
-                if same_name
-                    || (are_ids
-                        && 10 * labels.intersection(&other_labels).count()
-                            > 9 * other_labels.len()) =>
-            {
-                let names = if same_name {
-                    ids.name.clone()
-                } else {
-                    format!("{}={}", ids.name, others.name)
-                };
-                let name = &ids.name;
+            Some(row) if same_name || are_reordered() => {
+                let names =
+                    if same_name { name.clone() } else { format!("{name}={}", others.name) };
                 return Err(first.error(format!(
                     "can't be paired with {} by position: row {} of column {} is {} here and {} there{}",
                     second.input().name(),

@@ -110,6 +110,8 @@ fn rows_are_paired_in_order_only_if_nothing_disagrees() {
         let lab = format!("{name},y\ns2,8\ns1,9\ns3,7\ns4,6\n");
         assert!(refusal(join(SPECTRA, &lab, |_| {})).contains("<Id>"), "{name}");
     }
+    let last = "y,code\n8,s2\n9,s1\n7,s3\n6,s4\n";
+    assert!(refusal(join(SPECTRA, last, |_| {})).contains("<Id> sample=code"));
     assert!(refusal(join(SPECTRA, "y\n9\n8\n7\n", |_| {})).contains("mismatched lengths"));
     let gap = join(SPECTRA, "y\n\n8\n7\n6\n", |_| {}).unwrap();
     assert_eq!(rows(&gap), expected[1..]);
