@@ -30,6 +30,7 @@ impl Regression {
         let bytes = 64 * (count * count + values) as u64;
         if !settings.hint
             || settings.shrinkage()?.is_some()
+            || settings.classifies
             || settings.kernel.is_some()
             || settings.delays.is_some()
             || settings.rule == Some(Rule::None)
