@@ -87,7 +87,7 @@ pub fn curves(files: &mut Exports, path: Option<&Path>, model: &Model) -> Result
             model.targets().iter().enumerate().filter_map(of_target).collect();
         if curves.is_empty() {
             return Err(refusal(
-                "--curve has nothing to write: no strength was chosen; give a filter without its strength, such as ridge or pls",
+                "--curve has nothing to write: the fit chose no single strength; give a filter without its strength, such as ridge or pls, and any kernel by name",
             ));
         }
         for (target, curve) in curves {

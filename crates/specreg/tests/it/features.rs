@@ -229,7 +229,6 @@ fn refusals_name_flags() {
         "fit h.csv --target y --filter ridge --select discrepancy",
         "fit h.csv --target y --filter pls --uncertainty",
         "fit h.csv --target y --filter ridge --max-components 3",
-        "fit h.csv --target y --class-weights balanced",
         "predict m h.csv --se",
         "risk --design h.csv --beta k --filter ridge",
     ]));

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 
-use super::card::{Card, MOST_NAMED, any_positive, axes, list, thinned};
+use super::card::{Card, MOST_NAMED, any_positive, axes, list, ordinals, thinned};
 use crate::series::numbers;
 use crate::{Axis, Color, Series};
 
@@ -43,33 +43,45 @@ impl Distances {
             return None;
         }
         let outliers = &self.outliers;
-        let has_q = any_positive(&self.q);
-        let reading = if has_q {
-            "T² is how extreme a row is along the main directions of the data, and Q how much of \
-            it they fail to describe."
+        let (title, figure, reading) = if any_positive(&self.q) {
+            let x = distance_axis("T², distance within the components", &self.t2, self.limits.0);
+            let figure = axes(x, distance_axis("Q, distance from them", &self.q, self.limits.1))
+                .with(Series::vertical(self.limits.0))
+                .with(Series::horizontal(self.limits.1))
+                .with(Series::points(&self.t2, &self.q))
+                .with(self.marked(|t2, q| (t2, q)));
+            let reading = "T² is how extreme a row is along the main directions of the data, and Q \
+                how much of it they fail to describe.";
+            ("T² against Q", figure, reading)
         } else {
-            "T² is how extreme a row is along the main directions of the data. They describe \
-            every row in full, so Q is zero."
+            let y = distance_axis("T², distance from the centre", &self.t2, self.limits.0);
+            let place =
+                |t2| self.t2.iter().position(|&own| own == t2).map_or(0, |at| at + 1) as f64;
+            let figure = axes(Axis::count("training rows, in order"), y)
+                .with(Series::horizontal(self.limits.0))
+                .with(Series::points(ordinals(self.t2.len()), &self.t2))
+                .with(self.marked(|t2, _| (place(t2), t2)));
+            let reading = "T² is how extreme a row is along the main directions of the data. They \
+                describe every row in full, so Q, the distance from them, is zero.";
+            ("T² of each row", figure, reading)
         };
-        let marked = Series::points(outliers.iter().map(|o| o.1), outliers.iter().map(|o| o.2))
-            .color(Color::Vermilion)
-            .names(outliers.iter().take(MOST_NAMED).map(|outlier| &outlier.0));
-        let x = distance_axis("T², distance within the components", &self.t2, self.limits.0);
-        let figure = axes(x, distance_axis("Q, distance from them", &self.q, self.limits.1))
-            .with(Series::vertical(self.limits.0))
-            .with_all(has_q.then(|| Series::horizontal(self.limits.1)))
-            .with(Series::points(&self.t2, &self.q))
-            .with(marked);
         let verdict = if !outliers.is_empty() {
             let names = list(outliers.iter().map(|outlier| &outlier.0));
-            format!(" Beyond the dashed limits, and so unlike the other rows: {names}.")
+            format!(" Beyond a dashed limit, and so unlike the other rows: {names}.")
         } else if self.limits.0.is_finite() {
             " A row beyond a dashed limit is unlike the others.".into()
         } else {
             String::new()
         };
         let caption = format!("{reading}{verdict}{}", thinned(self.t2.len(), "rows"));
-        Some(Card::figure("T² against Q", figure, caption))
+        Some(Card::figure(title, figure, caption))
+    }
+
+    /// The outliers with their names, each at the point that `place(t2, q)` gives.
+    fn marked(&self, place: impl Fn(f64, f64) -> (f64, f64)) -> Series {
+        let (x, y): (Vec<_>, Vec<_>) = self.outliers.iter().map(|own| place(own.1, own.2)).unzip();
+        let names = self.outliers.iter().take(MOST_NAMED).map(|outlier| &outlier.0);
+        Series::points(x, y).color(Color::Vermilion).names(names)
     }
 }
 

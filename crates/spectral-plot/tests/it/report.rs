@@ -107,6 +107,29 @@ fn the_page_opens_with_held_out_predictions_and_names_the_outliers() {
 }
 
 #[test]
+fn rows_with_no_q_are_drawn_in_order() {
+    let distances = Distances::new([1.0, 9.0, 2.0], [0.0; 3]).outlier("batch-3", 9.0, 0.0);
+    let page = Report::new("").distances(distances).target(Target::new("y", "ols")).to_html();
+    assert_eq!(titles(&page)[0], "T² of each row");
+    assert!(figures(&page)[0].iter().any(|label| label == "batch-3"));
+}
+
+#[test]
+fn a_fixed_column_is_no_part_of_a_spectrum() {
+    let names = (0..30).map(|at| format!("nm{}", 900 + at)).chain(["site=b".into()]);
+    let classes = Classes::new(["oat", "<i>"]).coefficients("<i>", [1.0; 31]);
+    let target = Target::new("y", "pls").fixed_effect("site=b", 1.0, 0.1).vip([1.0; 31]);
+    let report = Report::new("").feature_names(names).baselines([("site", "a")]);
+    let page = report.target(target.coefficients([1.0; 31]).classes(classes)).to_html();
+    assert_eq!(
+        titles(&page)[..4],
+        ["Coefficients", "Coefficients for <i>", "Importance (VIP)", "Fixed effects"]
+    );
+    assert!(figures(&page).iter().all(|figure| figure.iter().any(|label| label == "wavelength")));
+    assert!(page.contains("baseline: site=a") && !page.contains("<i>"));
+}
+
+#[test]
 fn kernels_and_structure_each_get_their_part_and_stay_text() {
     let name = "<i>";
     let variance = Variance::new(3.0, 1.0).standard_error(0.0812).profile([0.1, 0.7], [-9.0, -2.0]);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use specreg::spectral_fit::{Diagnosis, History, Predictor, StandardErrors};
 use specreg::{Mat, Model, Result};
 
-use super::source::{Block, Features};
+use super::block::{Block, Features};
 use crate::failure::refusal;
 use crate::labels;
 use crate::sink::Value;

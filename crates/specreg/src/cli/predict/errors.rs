@@ -8,8 +8,8 @@ use specreg::spectral_io::printable;
 use specreg::spectral_risk::validation::{AgreementSums, ClassScore, Probabilities};
 use specreg::{MatRef, Model, Result};
 
+use super::block::Block;
 use super::columns::Predicted;
-use super::source::Block;
 use crate::exports::Exports;
 use crate::sink::Value;
 use crate::text::{LISTED_TARGETS, class_score, count, number, optional, range};

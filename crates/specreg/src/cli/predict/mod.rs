@@ -1,5 +1,6 @@
 //! `specreg predict`.
 
+mod block;
 mod columns;
 mod errors;
 mod source;

@@ -1,4 +1,4 @@
-//! The rows to predict, in blocks, with whatever came beside them.
+//! The files that `predict` reads, as blocks of rows.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -8,8 +8,9 @@ use specreg::spectral_io::{
     Tally,
 };
 use specreg::spectral_iter::Sparse;
-use specreg::{Mat, MatRef, Model, Result};
+use specreg::{Mat, Model, Result};
 
+use super::block::{Block, Features};
 use crate::data;
 use crate::failure::refusal;
 use crate::flags::Reading;
@@ -70,24 +71,6 @@ pub struct Source {
 enum Rows {
     Dense(Box<Predictors>),
     Sparse(SparseMatrix),
-}
-
-#[derive(Clone, Copy)]
-pub enum Features<'a> {
-    Dense(MatRef<'a, f64>),
-    Sparse(&'a Sparse),
-}
-
-/// Consecutive rows, which its methods count from 0.
-pub struct Block<'a> {
-    pub x: Features<'a>,
-    /// The run of each row, if they are known.
-    pub runs: Option<Vec<u64>>,
-    /// Where these rows are in the input.
-    pub places: Range<usize>,
-    source: &'a Source,
-    /// What the reader gave, and where these rows start in it.
-    read: Option<(&'a PredictorBlock, usize)>,
 }
 
 fn read_array(input: Option<Input>, options: &ReadOptions) -> Result<Option<(String, Array)>> {
@@ -154,7 +137,10 @@ impl Source {
         places: Range<usize>,
         read: Option<(&'a PredictorBlock, usize)>,
     ) -> Block<'a> {
-        let mut block = Block { x, runs: None, places, source: self, read };
+        let [all_observed, all_runs] =
+            [&self.observed, &self.runs].map(|own| Some(&own.as_ref()?.1));
+        let kept = self.kept().len();
+        let mut block = Block { x, runs: None, places, all_observed, all_runs, kept, read };
         let runs = (0..block.rows()).map(|row| block.run(row).unwrap_or(u64::MAX));
         block.runs = self.has_runs().then(|| runs.collect());
         block
@@ -244,64 +230,8 @@ fn densified(x: &SparseMatrix, rows: Range<usize>) -> Mat<f64> {
     let mut dense = Mat::zeros(rows.len(), x.columns);
     for (at, row) in rows.enumerate() {
         for entry in x.row_starts[row]..x.row_starts[row + 1] {
-            dense[(at, x.indices[entry] as usize)] += x.values[entry];
+            dense[(at, x.indices[entry])] += x.values[entry];
         }
     }
     dense
-}
-
-impl<'a> Block<'a> {
-    pub fn rows(&self) -> usize {
-        self.places.len()
-    }
-
-    fn ask<T>(&self, row: usize, ask: impl FnOnce(&'a PredictorBlock, usize) -> T) -> Option<T> {
-        self.read.map(|(read, first)| ask(read, first + row))
-    }
-
-    /// A cell of an array that came beside the data. It is too short only in a run that will fail.
-    fn beside(&self, array: &Array, row: usize, column: usize) -> Option<f64> {
-        let (array, row) = (array.view(), self.places.start + row);
-        (row < array.nrows()).then(|| array[(row, column)]).filter(|value| value.is_finite())
-    }
-
-    /// Whether the row has all its features.
-    pub fn is_usable(&self, row: usize) -> bool {
-        self.ask(row, PredictorBlock::is_usable).unwrap_or(true)
-    }
-
-    pub fn run(&self, row: usize) -> Option<u64> {
-        match &self.source.runs {
-            // Adding zero makes −0 into 0.
-            Some((_, runs)) => self.beside(runs, row, 0).map(|run| (run + 0.0).to_bits()),
-            None => self.ask(row, PredictorBlock::group)?,
-        }
-    }
-
-    pub fn observed(&self, row: usize, target: usize) -> Option<f64> {
-        match &self.source.observed {
-            Some((_, y)) => self.beside(y, row, target),
-            None => self.ask(row, |read, row| read.target(row, target))?.filter(|y| y.is_finite()),
-        }
-    }
-
-    /// The observed class.
-    pub fn label(&self, row: usize) -> Option<String> {
-        match &self.source.observed {
-            Some((_, y)) => self.beside(y, row, 0).map(|label| label.to_string()),
-            None => self.ask(row, PredictorBlock::label)?.map(String::from),
-        }
-    }
-
-    pub fn kept(&self, row: usize) -> impl Iterator<Item = &'a str> {
-        let cell = move |column| self.ask(row, |read, row| read.carried(row, column));
-        (0..self.source.kept().len()).filter_map(cell)
-    }
-
-    /// What a message calls the row.
-    pub fn name(&self, row: usize) -> String {
-        let id = self.ask(row, PredictorBlock::id).flatten().or_else(|| self.kept(row).next());
-        let id = id.filter(|id| !id.is_empty()).map(|id| format!("\"{id}\""));
-        id.unwrap_or_else(|| format!("row {}", self.places.start + row + 1))
-    }
 }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use specreg::Model;
 use specreg::spectral_fit::Domain;
 
+use super::block::Block;
 use super::columns::Predicted;
-use super::source::Block;
 use crate::text::{count, list};
 
 /// A warning names so many rows.
