@@ -8,8 +8,7 @@ const FEWEST: usize = 10;
 /// The places of the predictions that are far worse than the rest, worst first, each with its
 /// residual in robust standard deviations.
 ///
-/// Of n normal values, hardly one sample in a hundred has any beyond √(2 ln 100n). The limit is one
-/// more than that, since the deviation is estimated too.
+/// The limit is one that normal residuals pass in about one sample in a hundred.
 pub fn outliers(observed: &[f64], predicted: &[f64]) -> Vec<(usize, f64)> {
     let residuals: Vec<_> = observed.iter().zip(predicted).map(|(y, fit)| y - fit).collect();
     if residuals.len() < FEWEST {
@@ -23,11 +22,19 @@ pub fn outliers(observed: &[f64], predicted: &[f64]) -> Vec<(usize, f64)> {
         (quantile(&mut sizes, 0.9) / 1.645).min(2.0 * quantile(&mut sizes, 0.5) / 0.6745);
     let rounding = 1e-9 * observed.iter().fold(0.0, |largest, y| y.abs().max(largest));
     let deviation = deviation.max(rounding);
-    let limit = 1.0 + (2.0 * (100.0 * residuals.len() as f64).ln()).sqrt();
+    let limit = limit(residuals.len() as f64);
     let scores = residuals.iter().map(|residual| (residual - median) / deviation).enumerate();
     let mut found: Vec<_> = scores.filter(|(_, z)| z.is_finite() && z.abs() > limit).collect();
     found.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
     found
+}
+
+/// The normal quantile z with a tail of 1/(100n), from the tail's asymptotic form. It is widened as
+/// Student's t is, since the deviation is estimated, and as if from half of the values.
+fn limit(n: f64) -> f64 {
+    let leading = 2.0 * (100.0 * n).ln();
+    let square = leading - (leading * std::f64::consts::FRAC_PI_2).ln();
+    square.sqrt() * (1.0 + square / (2.0 * n))
 }
 
 /// The correlation of the residuals of neighbouring rows, with the number of such pairs. `rows` is

@@ -27,9 +27,28 @@ fn agreement_of_a_worked_example() {
 }
 
 #[test]
+fn blocks_of_rows_add_up_to_the_same_agreement_beside_a_large_mean() {
+    let values = noise(50, 3, 9);
+    let (y, weights) = (values.col_as_slice(0), (1..=50).map(f64::from).collect::<Vec<_>>());
+    let fit: Vec<_> = (0..50).map(|i| y[i] + values[(i, 1)] / 2.0).collect();
+    let want = Agreement::new(y, &fit, Some(&weights)).unwrap();
+    let [y, fit] = [y, &fit].map(|own| own.iter().map(|value| value + 1e8).collect::<Vec<_>>());
+    let mut sums = AgreementSums::default();
+    for rows in [0..0, 0..1, 1..33, 33..50] {
+        sums.add_all(&y[rows.clone()], &fit[rows.clone()], &weights[rows]);
+    }
+    let figures = |a: Agreement| [a.rmse, a.r2.unwrap(), a.bias, a.r.unwrap(), a.rpd.unwrap()];
+    let got = figures(sums.agreement().unwrap());
+    got.into_iter().zip(figures(want)).for_each(|(got, want)| assert_near(got, want, 1e-7));
+}
+
+#[test]
 fn only_planted_outliers_are_named() {
-    let (mut y, fit) = (noise(60, 200, 1), [0.0; 60]);
-    assert!((0..200).all(|j| outliers(y.col_as_slice(j), &fit).is_empty()));
+    let (mut y, fit) = (noise(60, 1000, 1), [0.0; 60]);
+    let named =
+        |y: &Mat<f64>| (0..1000).filter(|&j| !outliers(y.col_as_slice(j), &fit).is_empty()).count();
+    assert!(named(&y) <= 15);
+    assert!(named(&Mat::from_fn(60, 1000, |i, j| if i == 0 { 5.5 } else { y[(i, j)] })) > 900);
     (y[(3, 0)], y[(40, 0)]) = (9.0, -30.0);
     let places: Vec<_> = outliers(y.col_as_slice(0), &fit).iter().map(|found| found.0).collect();
     assert_eq!(places, [40, 3]);
