@@ -1,5 +1,6 @@
 //! The `specreg` command, driven as a user's script would drive it.
 
+mod calibration;
 mod classes;
 mod exports;
 mod features;
