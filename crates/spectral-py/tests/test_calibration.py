@@ -98,6 +98,25 @@ def test_held_out_predictions_and_curves(problem, targets):
     assert model.set_params(store_cv_results=False).fit(X, y).held_out_predictions_ is None
 
 
+def test_held_out_predictions_give_way_to_a_limit_unless_they_are_asked_for(problem):
+    X, y = problem(20_000, 2)
+    model = SpectralRegressor("ridge:lambda=1", max_memory=3 * y.nbytes)
+    assert model.fit(X, y).held_out_predictions_ is None
+    residuals = y - model.set_params(store_cv_results=True).fit(X, y).held_out_predictions_
+    assert np.mean(residuals**2) == pytest.approx(model.held_out_mse_)
+
+
+def test_float32_rows_are_predicted_in_blocks(problem):
+    X, y = problem(2100, 500)
+    X = X.astype(np.float32)
+    model = SpectralRegressor("ridge:lambda=1", warn_outside=False).fit(X[:30], y[:30])
+    for rows in X, np.asfortranarray(X):
+        assert_allclose(model.predict(rows), X @ model.coef_ + model.intercept_)
+    X[2099, 7] = np.nan
+    with pytest.raises(ValueError, match=r"\[2099, 7\]"):
+        model.predict(X)
+
+
 def test_components_keep_the_places_of_rows_without_weight(spectra):
     X, y = spectra
     used = np.arange(80) % 10 != 9

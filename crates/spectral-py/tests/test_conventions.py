@@ -12,7 +12,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
-from specreg import RidgeClassifierCV, RidgeCV, SpectralRegressor
+from specreg import (
+    KernelRegressor,
+    RidgeClassifierCV,
+    RidgeCV,
+    SpectralClassifier,
+    SpectralRegressor,
+)
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::specreg.SpectralWarning", "ignore::sklearn.exceptions.SkipTestWarning"
@@ -28,12 +34,17 @@ pytestmark = pytest.mark.filterwarnings(
         RidgeClassifierCV(cv=2),
         SpectralRegressor("ridge:lambda=0.1"),
         SpectralRegressor(),
+        KernelRegressor("rbf:gamma=0.1", "ridge:lambda=0.1"),
+        KernelRegressor("precomputed"),
+        KernelRegressor(),
+        SpectralClassifier(),
+        SpectralClassifier(kernel="rbf"),
     ],
     ids=repr,
 )
 def test_estimator_checks(estimator):
     excused = {}
-    if getattr(estimator, "filter", None) == "auto":
+    if "lambda" not in (getattr(estimator, "filter", "lambda") or ""):
         reason = "leaving out a row of weight 2 is not leaving out one of two copies"
         kinds = ("dense", "sparse")
         excused = {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in kinds}

@@ -67,7 +67,7 @@ def test_same_model_as_the_command_line(trial, tmp_path, command):
     with pytest.warns(SpectralWarning) as caught:
         model = SpectralRegressor().fit(frame, pd.Series(y, name="y"))
     said = " ".join(str(one.message) for one in caught)
-    assert '"plot"' in said and "2 " in said and "--" not in said
+    assert '"plot"' in said and "dropped 2 of the 90" in said and "--" not in said
     assert_allclose(model.coef_, want["coefficients"])
     assert model.held_out_mse_ == pytest.approx(want["score"]["mse"])
     assert np.flatnonzero(np.isnan(model.held_out_predictions_)).tolist() == [4, 9]

@@ -45,8 +45,11 @@ class SpectralEstimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Parameters that are newer than a pickle get their defaults."""
-        parameters = inspect.signature(type(self)).parameters.values()
-        defaults = {one.name: one.default for one in parameters if one.default is not one.empty}
+        defaults: dict[str, Any] = {}
+        for kind in reversed(type(self).__mro__):
+            if issubclass(kind, SpectralEstimator):
+                each = inspect.signature(kind.__init__).parameters.values()
+                defaults |= {one.name: one.default for one in each if one.default is not one.empty}
         super().__setstate__(defaults | state)
 
     def fit(self, X: Table, y: Table, sample_weight: Table = None, groups: Table = None) -> Self:

@@ -53,6 +53,11 @@ class Regressor(MultiOutputMixin, RegressorMixin, RegressionResults):
         return values
 
     def _fit_rows(self, settings: Settings, rows: _arrays.Rows) -> "_native.Fit":
+        # Held-out predictions are held twice over, and may take half of the limit unasked.
+        if settings.store_cv_results is None and 4 * rows.y.nbytes > (
+            settings.max_memory or np.inf
+        ):
+            settings = settings._replace(store_cv_results=False)
         return _native.fit(settings, rows, None)
 
     def _fit_blocks(

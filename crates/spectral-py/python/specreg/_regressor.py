@@ -58,7 +58,7 @@ class SpectralRegressor(Regressor):
         Whether to keep what standard errors need, which can be as large as X.
     store_cv_results : bool, default=None
         Whether to keep `held_out_predictions_` and every target's `curve_`. By default they are
-        kept for up to 100 targets and four million values of y.
+        kept for up to 100 targets and four million values of y, if `max_memory` leaves room.
     warn_outside : bool, default=True
         Whether predictions warn of rows that `diagnose` would call outside the model. The first
         check learns the limits, which takes a few small decompositions.

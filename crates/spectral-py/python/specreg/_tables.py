@@ -47,6 +47,11 @@ def learn(X: Table) -> tuple[_native.Recipe, Floats, NDArray[np.bool_]]:
     recipe, features, used, warnings = _native.Recipe.learn(columns, categorical)
     for message in warnings:
         warn(message)
+    if len(dropped := np.flatnonzero(~used)):
+        warn(
+            f"dropped {len(dropped)} of the {len(used)} rows of X for missing values; the first is "
+            f"at position {dropped[0]}"
+        )
     return recipe, features, used
 
 
