@@ -177,9 +177,9 @@ impl Model {
                 used_for_tuning: score.used_for_tuning,
             }),
             kernel: kernel.as_ref().map(|kernel| kernel.spec().into()),
+            member_weights: kernel.iter().flat_map(|_| self.member_weights(at)).collect(),
+            column_weights: kernel.iter().flat_map(|_| self.column_weights(at)).collect(),
             centers: kernel.and_then(|kernel| kernel.centers()),
-            member_weights: self.member_weights(at),
-            column_weights: self.column_weights(at),
             fixed_effects: self.fixed_effects(at).into_iter().map(effect).collect(),
             variance: self.variance(at).map(|own| Variance {
                 signal: own.signal,

@@ -55,7 +55,9 @@ pub(super) fn read(stored: &spectral_io::Model, sections: &mut Extensions) -> Re
 
 impl Model {
     pub(super) fn part(&self, target: usize) -> &Part {
-        self.parts.iter().find(|part| part.targets.contains(&target)).unwrap_or(&self.parts[0])
+        // The first part is not searched, since it usually has all the targets, and they can be many.
+        let later = self.parts[1..].iter().find(|part| part.targets.contains(&target));
+        later.unwrap_or(&self.parts[0])
     }
 
     /// What turns the [`columns`](Self::columns) into a target's features.

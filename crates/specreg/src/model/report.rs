@@ -1,5 +1,7 @@
 //! A model as a page.
 
+use std::collections::BTreeMap;
+
 use spectral_fit::{Classes, Curve, Rule};
 use spectral_plot::{self as plot, Distances, Report, Score, Selection, Target};
 
@@ -76,10 +78,13 @@ impl Model {
         for own in self.outliers(at) {
             section = section.outlier(self.row_name(own.row), own.predicted, own.observed);
         }
-        self.with_tuning(self.with_effects(section, at), at)
+        if self.kernel(at).is_none() {
+            section = section.coefficients(&target.coefficients);
+        }
+        self.with_tuning(self.with_effects(section, at, "prediction"), at)
     }
 
-    /// The figures of the regression behind the classes are those of its last indicator.
+    /// The figures of the regression behind the classes are those of its first indicator.
     fn section_of_classes(&self, name: &str, classes: &Classes) -> Target {
         let mut shown = plot::Classes::new(classes.levels()).confusion(classes.confusion());
         if let Some(score) = classes.score() {
@@ -109,17 +114,29 @@ impl Model {
                 shown = shown.coefficients(level, &target.coefficients);
             }
         }
-        if let [only] = classes.indicated() {
-            section = self.with_kernel(section, 0, &format!("score of {only}"));
-        }
+        section = match classes.indicated() {
+            [only] => self.with_effects(section, 0, &format!("score of {only}")),
+            _ => section
+                .member_weights(self.mean_weights(Self::member_weights))
+                .column_weights(self.mean_weights(Self::column_weights)),
+        };
         self.with_tuning(section.classes(shown), 0)
     }
 
-    /// What the prediction depends on.
-    fn with_effects(&self, mut section: Target, at: usize) -> Target {
-        if self.kernel(at).is_none() {
-            section = section.coefficients(&self.targets()[at].coefficients);
+    /// The mean over the targets of some named weights.
+    fn mean_weights(
+        &self,
+        weights: fn(&Self, usize) -> Vec<(String, f64)>,
+    ) -> BTreeMap<String, f64> {
+        let (mut means, targets) = (BTreeMap::new(), self.targets().len());
+        for (name, weight) in (0..targets).flat_map(|at| weights(self, at)) {
+            *means.entry(name).or_default() += weight / targets as f64;
         }
+        means
+    }
+
+    /// What a target depends on, beside its coefficients. `response` says what the model predicts.
+    fn with_effects(&self, mut section: Target, at: usize, response: &str) -> Target {
         for effect in self.fixed_effects(at) {
             let error = effect.standard_error.unwrap_or(f64::NAN);
             section = section.fixed_effect(effect.name, effect.estimate, error);
@@ -133,12 +150,8 @@ impl Model {
         if let Some(components) = self.components(at) {
             section = section.vip(components.vip());
         }
-        self.with_kernel(section.variance(variance), at, "prediction")
-    }
-
-    /// `response` says what the model's prediction is.
-    fn with_kernel(&self, section: Target, at: usize, response: &str) -> Target {
         let section = section
+            .variance(variance)
             .member_weights(self.member_weights(at))
             .column_weights(self.column_weights(at))
             .response_name(response);

@@ -72,6 +72,20 @@ fn numbers_are_classified_on_request_and_come_back_as_they_were() {
 }
 
 #[test]
+fn the_page_says_what_a_classifier_depends_on() {
+    let folder = grains();
+    folder.write("two.csv", folder.read("c.csv").replace("wheat", "rye"));
+    for (flags, titles) in [
+        ("two.csv --filter pls --fixed b", ["Largest effects for rye", "Fixed effects"]),
+        ("two.csv --filter pls", ["score of rye", "Importance (VIP)"]),
+        ("c.csv --kernel auto", ["Members", "Weights of the columns"]),
+    ] {
+        folder.ok(&format!("fit {flags} --target kind --report r.html"));
+        assert!(titles.iter().all(|title| folder.read("r.html").contains(title)), "{flags}");
+    }
+}
+
+#[test]
 fn a_heavier_class_is_predicted_more_often() {
     let folder = grains();
     let oats = |flags: &str| {

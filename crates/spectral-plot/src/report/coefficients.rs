@@ -147,16 +147,16 @@ impl<'a> Coefficients<'a> {
         [self.bars()].into_iter().chain(all).collect()
     }
 
-    /// The importance of each feature to some components, drawn as the coefficients are.
-    pub fn vip(&self, all: &[f64]) -> Option<Card> {
-        let vip = self.places.iter().map(|&at| all.get(at).copied()).collect::<Option<Vec<_>>>()?;
+    /// The values as each feature's importance to some components, drawn as coefficients are.
+    pub fn vip(&self) -> Option<Card> {
+        let vip = &self.values;
         let (figure, some) = if self.is_spectrum() {
             let (axis, positions, _) = self.in_order();
             let figure = axes(axis, Axis::linear("VIP")).with(Series::horizontal(1.0));
-            (figure.with(Series::line(positions, &vip).thin()), String::new())
+            (figure.with(Series::line(positions, vip).thin()), String::new())
         } else {
             (
-                bars("VIP", &vip, |at| self.name(at)).with(Series::vertical(1.0)),
+                bars("VIP", vip, |at| self.name(at)).with(Series::vertical(1.0)),
                 largest_of(vip.len()),
             )
         };

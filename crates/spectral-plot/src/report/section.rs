@@ -69,7 +69,7 @@ impl Section {
             Coefficients::new(report, target, values, Some(class)).cards()
         });
         let effects = [
-            coefficients.vip(&target.vip),
+            Coefficients::new(report, target, &target.vip, None).vip(),
             variance::fixed_effects(report, target),
             target.variance.as_ref().and_then(Variance::card),
             weights::bands(target),

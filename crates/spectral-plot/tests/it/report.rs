@@ -123,7 +123,7 @@ fn a_fixed_column_is_no_part_of_a_spectrum() {
     let page = report.target(target.coefficients([1.0; 31]).classes(classes)).to_html();
     assert_eq!(
         titles(&page)[..4],
-        ["Coefficients", "Coefficients for <i>", "Importance (VIP)", "Fixed effects"]
+        ["Coefficients", "Coefficients for &#60;i&#62;", "Importance (VIP)", "Fixed effects"]
     );
     assert!(figures(&page).iter().all(|figure| figure.iter().any(|label| label == "wavelength")));
     assert!(page.contains("baseline: site=a") && !page.contains("<i>"));
