@@ -15,6 +15,8 @@ fn root() -> &'static Path {
 fn shell_examples_run() {
     let pages = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = pages.filter(|page| page.extension().is_some_and(|kind| kind == "md"));
+    // The worked example of calibration has a test of its own, which also checks what it prints.
+    let pages = pages.filter(|page| !page.ends_with("calibration.md"));
     let mut examples = 0;
     for page in pages.chain([root().join("README.md")]) {
         let (text, folder) = (fs::read_to_string(&page).unwrap(), Folder::new());
