@@ -6,7 +6,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
-from sklearn.linear_model import RidgeClassifierCV, RidgeCV
+from sklearn.linear_model import LogisticRegressionCV, RidgeClassifierCV, RidgeCV
 from sklearn.model_selection import KFold
 
 import specreg
@@ -134,7 +134,11 @@ def _classes() -> Iterator[Case]:
     ours, peer = (
         partial(classes.fit, kind(grid)) for kind in (specreg.RidgeClassifierCV, RidgeClassifierCV)
     )
-    yield Case("classes", "20,000×500, ten classes, 20 penalties", data, ours, peer)
+    yield Case("classes", "RidgeClassifierCV, 20 penalties", data, ours, peer)
+    peer = partial(classes.fit, LogisticRegressionCV())
+    for spec in "ridge", "auto":
+        ours = partial(classes.fit, specreg.SpectralClassifier(spec))
+        yield Case("classes", f"{spec}, against LogisticRegressionCV", data, ours, peer, None)
 
 
 def _devices() -> Iterator[Case]:

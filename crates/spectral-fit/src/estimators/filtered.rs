@@ -26,8 +26,7 @@ impl Learner for Filtered {
         let is_least_squares = self.shrinkage.properties().is_ridge
             && !self.shrinkage.is_tuned()
             && self.shrinkage.strength().unwrap_or(0.0) == 0.0;
-        // The gains of PLS move far more than the spectrum that they come from.
-        !(is_least_squares || self.explicit || self.shrinkage.estimator() == Estimator::Pls)
+        !(is_least_squares || self.explicit)
     }
 }
 

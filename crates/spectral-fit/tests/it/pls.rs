@@ -62,3 +62,21 @@ fn curves_and_scores_are_those_of_refits_over_shapes_and_condition_numbers() {
         }
     }
 }
+
+/// Summaries of pieces always take QR.
+#[test]
+fn one_gram_matrix_gives_the_coefficients_of_qr() {
+    for (seed, fall) in (0..).zip([1e2, 1e4, 1e5]) {
+        let (x, e) = (design(seed, 1700, 110, fall), noise(60, 1700, 1));
+        let y = Mat::from_fn(1700, 1, |i, _| x[(i, 0)] - x[(i, 2)] + e[(i, 0)]);
+        let data = Data::new(x.as_ref(), y.as_ref()).unwrap();
+        let summaries = settings("ols").select(Rule::None).summarise(&data, 0).unwrap();
+        for k in [2, 12, 30, 70] {
+            let own = settings(&format!("pls:k={k}")).select(Rule::None);
+            let [got, want] = [own.fit_rows(&data), own.fit_summaries(&summaries)]
+                .map(|model| model.unwrap().into_targets().remove(0).coefficients);
+            let gap = distance(&got, &want);
+            assert!(gap < 1e-9, "{k} components, falling by {fall}: {gap:e}");
+        }
+    }
+}
