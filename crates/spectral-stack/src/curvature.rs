@@ -1,5 +1,7 @@
 //! Whether a curve would predict better than a straight line.
 
+use std::ops::Range;
+
 use spectral_core::{Data, Result};
 
 use crate::shape::{Shape, scaled};
@@ -11,6 +13,8 @@ use crate::{linear, penalty};
 const FEWEST_ROWS: usize = 30;
 /// The curve's squared error must be at most this share of the line's.
 const SHARE: f64 = 0.9;
+/// Only if a first guess at the curve's penalty gives such a share is a better one worth its time.
+const OPEN: Range<f64> = 0.6..1.02;
 
 impl Stacking {
     /// For each target, the held-out squared error of one Matérn kernel ridge over that of a linear
@@ -31,9 +35,12 @@ impl Stacking {
             let (training, _) = self.response(data, &arranged, target);
             let (line, curve) = rayon::join(
                 || linear::tune(columns.as_ref(), &training),
-                || penalty::tune(&curved, &training),
+                || penalty::guess(&curved, &training),
             );
-            let (line, curve) = line.zip(curve)?;
+            let (line, mut curve) = line.zip(curve)?;
+            if OPEN.contains(&(curve.error / line.error)) {
+                curve = penalty::descend(&curved, &training, curve);
+            }
             let gain = |i: usize| {
                 training.roots[i].powi(2) * (line.residuals[i].powi(2) - curve.residuals[i].powi(2))
             };

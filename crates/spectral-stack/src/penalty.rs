@@ -33,6 +33,12 @@ pub(crate) fn scan(fit: Fitter<'_>, trace: f64, rows: usize) -> Option<Ridge> {
 
 /// Scans all penalties on a few rows, and follows the best as the rows are multiplied.
 pub(crate) fn tune(kernel: &Mat<f64>, training: &Training) -> Option<Ridge> {
+    let first = guess(kernel, training)?;
+    Some(if training.len() <= SCANNED_ROWS { first } else { descend(kernel, training, first) })
+}
+
+/// The fit at the penalty that is best for some of the rows. It factors all the rows only once.
+pub(crate) fn guess(kernel: &Mat<f64>, training: &Training) -> Option<Ridge> {
     let size = training.len();
     // What an intercept leaves of the kernel's diagonal, which is the scale of useful penalties.
     let signal =
@@ -46,7 +52,7 @@ pub(crate) fn tune(kernel: &Mat<f64>, training: &Training) -> Option<Ridge> {
     // The error is flat at large penalties too, where few rows may have shown no signal.
     let start =
         tune(&part, &training.select(&rows)).map_or(signal, |fit| fit.penalty.min(10.0 * signal));
-    Some(descend(kernel, training, at_least(kernel, training, start)?))
+    at_least(kernel, training, start)
 }
 
 /// The fit at this penalty, or at a larger one if rounding defeats it.

@@ -32,6 +32,9 @@ const CENTERS: usize = 1000;
 const AUTO_CENTERS: usize = 2000;
 const FEWEST_CENTERS: usize = 100;
 
+/// From so many rows on, a fifth of them is plenty to choose a strength and to score it.
+const SPLIT_ROWS: usize = 25_000;
+
 /// So many kernel values at centres are held. More are made afresh in each pass.
 const HELD_VALUES: usize = 1 << 22;
 
@@ -161,7 +164,7 @@ pub(super) fn resolve<'s>(
         |centers: usize| Settings { centers: Some(centers), auto_kernel, ..settings.clone() };
     if let Some(centers) = settings.kernel_step().and_then(|step| step.centers) {
         let rows = settings.center_rows.as_ref().map_or(shape.rows, |rows| rows.nrows());
-        return Ok(Cow::Owned(with(centers.min(rows))));
+        return Ok(Cow::Owned(with_quick_rule(with(centers.min(rows)), input, shape)));
     }
     let shortcut = super::route::has_shortcut(settings, shape)? && settings.folds.is_none();
     let folds = if shortcut { 1 } else { settings.folds.unwrap_or(Dealing::FOLDS) };
@@ -189,7 +192,21 @@ pub(super) fn resolve<'s>(
     }
     let centers = centers.min(shape.rows);
     context.warn(Concern::CentersUsed { centers, rows: shape.rows });
-    Ok(Cow::Owned(with(centers)))
+    Ok(Cow::Owned(with_quick_rule(with(centers), input, shape)))
+}
+
+/// Leave-one-out on centres costs four times as much as the fit, and with many rows one held-out
+/// split chooses as well. It is then the default, if its summaries fit in memory.
+fn with_quick_rule(settings: Settings, input: Input, shape: Shape) -> Settings {
+    let budget = Budget::new(&settings, input, Access::Stream, shape);
+    let is_open = settings.folds.is_none() && settings.splits.is_none() && !settings.one_se;
+    let suits = is_open
+        && input != Input::Summaries
+        && shape.rows >= SPLIT_ROWS
+        && !shape.grouped
+        && settings.shuffles()
+        && budget.check_stream(Size::new(shape, &settings.design()), 5).is_ok();
+    Settings { rule: settings.rule.or(suits.then_some(Rule::Holdout)), ..settings }
 }
 
 /// The settings of a candidate, inside the folds of a plan with this `design`.

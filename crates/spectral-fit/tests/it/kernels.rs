@@ -232,6 +232,19 @@ fn centres_stand_in_with_a_note_where_memory_is_short() {
 }
 
 #[test]
+fn many_rows_choose_on_one_split_and_lose_nothing_by_it() {
+    let (problem, new) = (Curved::new(16, 25_000), noise(17, 50, 5));
+    let quick = with_kernel("ridge", "rbf").centers(30);
+    let [want, got] =
+        [quick.clone().select(Rule::Loo), quick].map(|one| one.fit_rows(&problem.data()).unwrap());
+    let target = &got.targets()[0];
+    assert_eq!(target.score.as_ref().unwrap().rule, Rule::Holdout);
+    assert_eq!(target.intervals.as_ref().unwrap().count(), 5000);
+    assert!((mse(target) / mse(&want.targets()[0]) - 1.0).abs() < 0.1);
+    assert!(distance(&predictions(&got, &new), &predictions(&want, &new)) < 0.01);
+}
+
+#[test]
 fn what_a_kernel_cannot_do_is_refused_by_name() {
     let problem = Curved::new(14, 20);
     let refusal = |regression: Regression, x: MatRef<'_, f64>| {
