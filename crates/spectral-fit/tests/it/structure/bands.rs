@@ -48,7 +48,6 @@ fn each_target_solves_the_problem_that_it_reports() {
             want[1..].iter_mut().zip(&roots).for_each(|(beta, root)| *beta *= root);
             assert!(distance(&linear(got), &want) < 1e-7);
             assert!(mse(got) <= mse(&plain.targets()[t]) * (1.0 + 1e-3));
-            assert!(rows < 60 || weights.iter().all(|&weight| weight <= weights[t]), "{weights:?}");
 
             let by_hand = ridge.clone().strengths(vec![penalty]).fit_rows(&own.data()).unwrap();
             assert_near(mse(got), mse(&by_hand.targets()[t]), 1e-7);
@@ -59,6 +58,24 @@ fn each_target_solves_the_problem_that_it_reports() {
                     < 1e-6
             );
         }
+    }
+}
+
+#[test]
+fn each_target_gets_the_best_of_the_lattice() {
+    let (problem, bands, band_of) = banded(60, [2, 4, 8]);
+    let ridge = settings("ridge").scale(false).fixed(vec![0, 1]);
+    let got = ridge.clone().bands(bands).fit_rows(&problem.data()).unwrap();
+    let spreads = moments(&problem, &all_rows(&problem)).1;
+    let size =
+        |band| (2..16).filter(|&j| band_of[j] == band).map(|j| spreads[j].powi(2)).sum::<f64>();
+    let quarters = (0..=4).flat_map(|a| (0..=4 - a).map(move |b| [a, b, 4 - a - b]));
+    let lattice = quarters.map(|shares| [0, 1, 2].map(|band| f64::from(shares[band]) / size(band)));
+    let fit = |weights: [f64; 3]| ridge.fit_rows(&weighted(&problem, &band_of, &weights).0.data());
+    let all: Vec<_> = lattice.chain([[1.0; 3]]).map(fit).map(Result::unwrap).collect();
+    for (t, got) in got.targets().iter().enumerate() {
+        let least = all.iter().map(|one| mse(&one.targets()[t])).fold(f64::INFINITY, f64::min);
+        assert_near(mse(got), least, 1e-3);
     }
 }
 
@@ -160,6 +177,6 @@ fn faulty_bands_are_refused() {
         ["fixed", "other", "other_"]
     );
     let ridge = settings("ridge").bands(bands);
-    assert_refused(ridge.fit_operator(&problem.x, &problem.data()), &["bands", "decomposition"]);
+    assert_refused(ridge.fit_operator(&problem.x, &problem.data()), &["bands", "operator"]);
     assert_refused(ridge.select(Rule::LCurve).fit_rows(&problem.data()), &["bands", "lcurve"]);
 }

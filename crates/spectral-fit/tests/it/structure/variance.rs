@@ -205,10 +205,7 @@ fn uncertainty_needs_ridge_and_a_decomposition() {
         &["uncertainty", "filter(auto)"],
     );
     let ridge = settings("ridge").uncertainty(true);
-    assert_refused(
-        ridge.fit_operator(&problem.x, &problem.data()),
-        &["uncertainty", "decomposition"],
-    );
+    assert_refused(ridge.fit_operator(&problem.x, &problem.data()), &["uncertainty", "operator"]);
     let without = settings("ridge").fit_rows(&problem.data()).unwrap();
     assert!(without.standard_errors(problem.x.as_ref()).is_err());
 }
