@@ -11,7 +11,17 @@ from sklearn.model_selection import KFold
 
 import specreg
 
-from . import classes, devices, genotypes, kernels, operations, problems, sides, structure
+from . import (
+    calibration,
+    classes,
+    devices,
+    genotypes,
+    kernels,
+    operations,
+    problems,
+    sides,
+    structure,
+)
 from .measure import Run, crates, fit_command
 
 ARRAYS = "X.npy --y y.npy"
@@ -129,6 +139,11 @@ def _structure() -> Iterator[Case]:
     yield Case("structure", label, data, structure.bands, structure.himalaya_bands, None)
 
 
+def _calibration() -> Iterator[Case]:
+    data, label = partial(problems.spectra, 1_000, 1_000), "500×1,000: preprocess, fit, T² and Q"
+    yield Case("calibration", label, data, calibration.ours, calibration.scikit_learn)
+
+
 def _classes() -> Iterator[Case]:
     data, grid = partial(classes.prepare, 20_000, 500, 10), sides.penalties(20)
     ours, peer = (
@@ -204,6 +219,7 @@ CASES = [
     *_components(),
     *_kernels(),
     *_structure(),
+    *_calibration(),
     *_classes(),
     *_devices(),
     *_command(),
