@@ -16,6 +16,8 @@ use crate::worker::Worker;
 
 type Features<'py> = Bound<'py, PyArray2<f64>>;
 
+type Learnt<'py> = (Recipe, Features<'py>, Bound<'py, PyArray1<bool>>, Vec<String>);
+
 /// A column's numbers or its text. NaN and `None` are missing.
 #[derive(FromPyObject)]
 enum Column<'py> {
@@ -67,7 +69,7 @@ impl Recipe {
         py: Python<'py>,
         columns: Vec<(String, Column<'py>)>,
         categorical: Vec<String>,
-    ) -> Result<(Self, Features<'py>, Bound<'py, PyArray1<bool>>, Vec<String>)> {
+    ) -> Result<Learnt<'py>> {
         let mut roles = Roles::default();
         (roles.features_only, roles.categorical) = (true, categorical);
         let options = ReadOptions::default();
