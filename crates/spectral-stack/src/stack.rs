@@ -22,11 +22,11 @@ pub struct Stack {
     columns: Vec<usize>,
     /// Whole rows of X.
     rows: Vec<Vec<f64>>,
-    targets: Vec<Target>,
+    targets: Vec<MixedTarget>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Target {
+struct MixedTarget {
     mix: Mix,
     /// What the mix's predictions are multiplied by.
     unit: f64,
@@ -52,7 +52,8 @@ impl Stacking {
                 slopes.iter().zip(units).map(|(b, own)| unit * b * own.1).collect();
             let at_means: f64 = slopes.iter().zip(units).map(|(b, own)| b * own.0).sum();
             let intercept = mean + unit * constant.iter().sum::<f64>() - at_means;
-            let target = Target { mix: mixed.mix, unit, intercept, fixed_coefficients: slopes };
+            let target =
+                MixedTarget { mix: mixed.mix, unit, intercept, fixed_coefficients: slopes };
             Ok((target, mixed.residuals))
         };
         let each: Result<Vec<_>> = if data.len() <= SIDE_BY_SIDE {

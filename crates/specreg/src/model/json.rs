@@ -27,12 +27,12 @@ struct Document<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Entry<'a> {
-    Numbers(Box<Target<'a>>),
+    Numbers(Box<TargetEntry<'a>>),
     Classes(ClassTarget<'a>),
 }
 
 #[derive(Serialize)]
-struct Target<'a> {
+struct TargetEntry<'a> {
     name: &'a str,
     rows: usize,
     filter: &'a str,
@@ -42,7 +42,7 @@ struct Target<'a> {
     intercept: f64,
     coefficients: &'a [f64],
     dof: Option<f64>,
-    score: Option<Score<'a>>,
+    score: Option<ScoreEntry<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     kernel: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -60,7 +60,7 @@ struct Target<'a> {
 }
 
 #[derive(Serialize)]
-struct Score<'a> {
+struct ScoreEntry<'a> {
     rule: &'a str,
     mse: f64,
     rmse: f64,
@@ -94,7 +94,7 @@ struct ClassTarget<'a> {
     classes: &'a [String],
     score: Option<ClassScore>,
     confusion: &'a [Vec<f64>],
-    indicators: Vec<Target<'a>>,
+    indicators: Vec<TargetEntry<'a>>,
 }
 
 #[derive(Serialize)]
@@ -153,14 +153,14 @@ impl Model {
         })]
     }
 
-    fn entry(&self, at: usize) -> Target<'_> {
+    fn entry(&self, at: usize) -> TargetEntry<'_> {
         let (target, kernel) = (&self.targets()[at], self.kernel(at));
         let effect = |own: crate::FixedEffect| FixedEffect {
             name: own.name,
             estimate: own.estimate,
             se: own.standard_error,
         };
-        Target {
+        TargetEntry {
             name: &target.name,
             rows: target.rows,
             filter: &target.filter,
@@ -169,7 +169,7 @@ impl Model {
             intercept: target.intercept,
             coefficients: &target.coefficients,
             dof: target.dof,
-            score: target.score.as_ref().map(|score| Score {
+            score: target.score.as_ref().map(|score| ScoreEntry {
                 rule: &score.rule,
                 mse: score.mse,
                 rmse: score.mse.sqrt(),

@@ -55,11 +55,12 @@ impl HeldOut {
         let response = self.response.col_as_slice(target);
         let varying = vectorised(
             #[inline(always)]
-            || match self.quadratic {
-                true => {
+            || {
+                if self.quadratic {
                     linalg::dot(coordinates, product) - 2.0 * linalg::dot(coordinates, response)
+                } else {
+                    sum_pairs(response, product, |y, fitted| (y - fitted) * (y - fitted))
                 }
-                false => sum_pairs(response, product, |y, fitted| (y - fitted) * (y - fitted)),
             },
         );
         Some((constant + varying).max(0.0))

@@ -143,9 +143,12 @@ fn estimate(responses: &[Response<'_>], density: &[(f64, f64)]) -> Vec<Wiener> {
         let nodes: Vec<_> = density.iter().map(|&(d, _)| (d / largest).powf(a)).collect();
         let most = (reach(first) * (largest / smallest).powf(a)).min(1e250);
         let odds = Search::log_spaced(1.0 / MARGIN, most, KNEES);
-        let log_removed = |&odds: &f64| match unit_weights {
-            true => -log_product(&nodes, odds),
-            false => nodes.iter().zip(density).map(|(s, (_, w))| -w * (odds * s).ln_1p()).sum(),
+        let log_removed = |&odds: &f64| {
+            if unit_weights {
+                -log_product(&nodes, odds)
+            } else {
+                nodes.iter().zip(density).map(|(s, (_, w))| -w * (odds * s).ln_1p()).sum()
+            }
         };
         let log_removed: Vec<f64> = odds.iter().map(log_removed).collect();
         let mut residuals = Mat::from_fn(KNEES, count, |_, t| responses[t].outside());

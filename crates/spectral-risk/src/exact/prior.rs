@@ -46,9 +46,10 @@ impl Oracle {
 
 impl Filter for Oracle {
     fn gain(&self, direction: Direction) -> Gain {
-        match self.has(direction.index(), direction.eigenvalue()) {
-            true => self.gains[direction.index()],
-            false => Gain::keeping(f64::NAN),
+        if self.has(direction.index(), direction.eigenvalue()) {
+            self.gains[direction.index()]
+        } else {
+            Gain::keeping(f64::NAN)
         }
     }
 

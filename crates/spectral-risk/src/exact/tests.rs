@@ -115,9 +115,10 @@ fn no_family_beats_the_oracle_and_no_member_beats_the_best() {
     assert_close(oracle, least.sum::<f64>() / 100.0);
     for name in ["ridge", "flow", "soft-cutoff", "pcr", "gd", "gd:eta=0.1", "momentum", "nu"] {
         let family: Spec = name.parse().unwrap();
-        let strengths = match family.search(truth.spectrum()).is_whole() {
-            true => (0..2000).map(f64::from).collect(),
-            false => Search::log_spaced(1e-4, 1e4, 2000),
+        let strengths = if family.search(truth.spectrum()).is_whole() {
+            (0..2000).map(f64::from).collect()
+        } else {
+            Search::log_spaced(1e-4, 1e4, 2000)
         };
         for loss in [Loss::InSample, Loss::Coefficients] {
             let risk = |filter: &dyn Filter| truth.risk_in(filter, loss).unwrap().total();

@@ -80,9 +80,10 @@ fn exact(x: &dyn Operator) -> Result<Quadrature> {
     let mut formed = Mat::zeros(if short == 0 { 0 } else { long }, short);
     for j in 0..short {
         let unit: Vec<_> = (0..short).map(|i| f64::from(i == j)).collect();
-        match x.rows() <= x.columns() {
-            true => x.apply_transpose(&unit, formed.col_as_slice_mut(j))?,
-            false => x.apply(&unit, formed.col_as_slice_mut(j))?,
+        if x.rows() <= x.columns() {
+            x.apply_transpose(&unit, formed.col_as_slice_mut(j))?;
+        } else {
+            x.apply(&unit, formed.col_as_slice_mut(j))?;
         }
     }
     let nodes = significant(&svd(formed, false)?.values, std::iter::repeat(1.0));

@@ -147,11 +147,10 @@ fn advance(
     spare: &mut [Lanes],
 ) -> Result<()> {
     let product = &mut spare[..to.rows.len()];
-    match transposed {
-        true => {
-            x.apply_transpose_block(PROBES, from.rows.as_flattened(), product.as_flattened_mut())?
-        }
-        false => x.apply_block(PROBES, from.rows.as_flattened(), product.as_flattened_mut())?,
+    if transposed {
+        x.apply_transpose_block(PROBES, from.rows.as_flattened(), product.as_flattened_mut())?;
+    } else {
+        x.apply_block(PROBES, from.rows.as_flattened(), product.as_flattened_mut())?;
     }
     let unit = from.lengths.map(inverse);
     let back: Lanes = from_fn(|l| from.lengths[l] * inverse(to.lengths[l]));

@@ -40,7 +40,7 @@ pub struct TargetResults {
 struct Candidate {
     filter: String,
     #[serde(flatten)]
-    score: Score,
+    score: Figures,
     se: f64,
     gap: f64,
     gap_se: f64,
@@ -48,7 +48,7 @@ struct Candidate {
 
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Score {
+enum Figures {
     Numbers { mse: f64, rmse: f64, r2: Option<f64> },
     Classes(ClassScore),
 }
@@ -60,14 +60,14 @@ const OF_CLASSES: Labels = [("log_loss", "log loss"), ("accuracy", "accuracy"), 
 
 impl Candidate {
     fn labels(&self) -> Labels {
-        if matches!(self.score, Score::Classes(_)) { OF_CLASSES } else { OF_NUMBERS }
+        if matches!(self.score, Figures::Classes(_)) { OF_CLASSES } else { OF_NUMBERS }
     }
 
     /// In the order of the labels. One that doesn't exist is NaN.
     fn figures(&self) -> [f64; 3] {
         match self.score {
-            Score::Numbers { mse, rmse, r2 } => [mse, rmse, r2.unwrap_or(f64::NAN)],
-            Score::Classes(score) => [score.log_loss, score.accuracy, score.auc],
+            Figures::Numbers { mse, rmse, r2 } => [mse, rmse, r2.unwrap_or(f64::NAN)],
+            Figures::Classes(score) => [score.log_loss, score.accuracy, score.auc],
         }
     }
 
@@ -87,8 +87,8 @@ impl TargetResults {
         let best = all.first().map_or(0.0, Comparison::loss);
         let candidate = |one: Comparison| Candidate {
             score: match one.classes {
-                Some(score) => Score::Classes(score),
-                None => Score::Numbers { mse: one.mse, rmse: one.mse.sqrt(), r2: one.r2 },
+                Some(score) => Figures::Classes(score),
+                None => Figures::Numbers { mse: one.mse, rmse: one.mse.sqrt(), r2: one.r2 },
             },
             se: one.standard_error,
             gap: one.loss() - best,

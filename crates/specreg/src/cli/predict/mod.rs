@@ -12,7 +12,7 @@ use columns::{Columns, Extras};
 pub use errors::Errors;
 use errors::{Scores, Scoring};
 use serde::Serialize;
-use source::Source;
+use source::NewRows;
 use specreg::spectral_io::Output;
 use specreg::{Model, Result};
 use watch::{Gaps, Outsiders};
@@ -64,7 +64,7 @@ fn header(kept: &[String], results: Vec<String>) -> Vec<String> {
 /// Predicts every row, writes it and keeps score.
 fn predict(
     model: &Model,
-    source: &Source,
+    source: &NewRows,
     mut columns: Columns<'_>,
     mut sink: Option<Sink<'_>>,
     progress: &Progress,
@@ -112,7 +112,7 @@ pub fn run(args: &Args) -> Result<()> {
     let dash = Path::new("-");
     let path = args.out.as_deref().or((!args.json).then_some(dash));
     let progress = Progress::start("predicting");
-    let source = Source::open(&args.source, &model, path.is_some_and(is_array), &progress)?;
+    let source = NewRows::open(&args.source, &model, path.is_some_and(is_array), &progress)?;
     // Standard output can't be taken back, so a fault must be found before the first row.
     if path == Some(dash) {
         source.scan(usize::MAX, false, |_| Ok(()))?;

@@ -61,7 +61,7 @@ impl Args {
     }
 }
 
-pub struct Source {
+pub struct NewRows {
     rows: Rows,
     /// Responses and runs that came as arrays, each with the name of its file.
     observed: Option<(String, Array)>,
@@ -77,7 +77,7 @@ fn read_array(input: Option<Input>, options: &ReadOptions) -> Result<Option<(Str
     input.map(|input| Ok((input.name().into(), Array::read(&input, options)?))).transpose()
 }
 
-impl Source {
+impl NewRows {
     pub fn open(args: &Args, model: &Model, to_array: bool, progress: &Progress) -> Result<Self> {
         let mut options = args.reading.options();
         progress.follow_reading(&mut options);

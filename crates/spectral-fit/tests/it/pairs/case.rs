@@ -18,7 +18,7 @@ pub const DELAYS: [usize; 2] = [0, 2];
 pub const BAND: usize = 4;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Source {
+pub enum Given {
     #[default]
     Memory,
     Stream,
@@ -44,7 +44,7 @@ pub struct Case {
     pub classes: bool,
     pub kernel: bool,
     pub centers: bool,
-    pub source: Source,
+    pub source: Given,
 }
 
 impl Case {
@@ -103,7 +103,7 @@ impl Case {
         if self.centers {
             own = own.centers(ROWS);
         }
-        if self.kernel && self.source == Source::Pieces {
+        if self.kernel && self.source == Given::Pieces {
             own = own.center_rows(self.x().subrows(0, ROWS).to_owned());
         }
         Ok(own)
@@ -131,15 +131,15 @@ impl Case {
         let classifier =
             regression.classify(Levels::new(vec!["a".into(), "b".into()], LabelKind::Text));
         match (self.source, self.classes) {
-            (Source::Memory, false) => regression.fit_rows(&data),
-            (Source::Memory, true) => classifier.fit_rows(&data),
-            (Source::Stream, false) => regression.fit_rows(&stream),
-            (Source::Stream, true) => classifier.fit_rows(&stream),
-            (Source::Sparse, false) => regression.fit_sparse(&sparse, &data),
-            (Source::Sparse, true) => classifier.fit_sparse(&sparse, &data),
-            (Source::Operator, false) => regression.fit_operator(&sparse, &data),
-            (Source::Operator, true) => classifier.fit_operator(&sparse, &data),
-            (Source::Pieces, _) => {
+            (Given::Memory, false) => regression.fit_rows(&data),
+            (Given::Memory, true) => classifier.fit_rows(&data),
+            (Given::Stream, false) => regression.fit_rows(&stream),
+            (Given::Stream, true) => classifier.fit_rows(&stream),
+            (Given::Sparse, false) => regression.fit_sparse(&sparse, &data),
+            (Given::Sparse, true) => classifier.fit_sparse(&sparse, &data),
+            (Given::Operator, false) => regression.fit_operator(&sparse, &data),
+            (Given::Operator, true) => classifier.fit_operator(&sparse, &data),
+            (Given::Pieces, _) => {
                 let mut pieces = stream
                     .blocks()
                     .enumerate()
@@ -170,8 +170,8 @@ impl Case {
         // Centres and the weights of bands are not chosen afresh in each fold, and the groups of
         // pieces are dealt by their labels.
         let has_centers =
-            self.centers || self.kernel && matches!(self.source, Source::Stream | Source::Pieces);
-        if has_centers || self.bands || self.grouped && self.source == Source::Pieces {
+            self.centers || self.kernel && matches!(self.source, Given::Stream | Given::Pieces);
+        if has_centers || self.bands || self.grouped && self.source == Given::Pieces {
             return Ok(());
         }
         let y = self.y();

@@ -3,7 +3,7 @@
 mod case;
 mod literal;
 
-use case::{Case, Source};
+use case::{Case, Given};
 
 /// What an option does to a case, and the word by which a refusal names it.
 type Choice = (&'static str, fn(&mut Case));
@@ -24,10 +24,10 @@ const OPTIONS: [Choice; 19] = [
     ("class", |case| case.classes = true),
     ("kernel", |case| case.kernel = true),
     ("kernel", |case| (case.kernel, case.centers) = (true, true)),
-    ("stream", |case| case.source = Source::Stream),
-    ("pieces", |case| case.source = Source::Pieces),
-    ("sparse", |case| case.source = Source::Sparse),
-    ("operator", |case| case.source = Source::Operator),
+    ("stream", |case| case.source = Given::Stream),
+    ("pieces", |case| case.source = Given::Pieces),
+    ("sparse", |case| case.source = Given::Sparse),
+    ("operator", |case| case.source = Given::Operator),
 ];
 
 /// The pairs that are refused. Any other refusal is a fault, however well it is worded.
@@ -61,11 +61,11 @@ fn every_pair_is_literal_or_refused_by_name() {
             let mut case = Case::default();
             set_first(&mut case);
             // Rows come from one source, and a classifier has no way to take summaries.
-            if case.source != Source::Memory && first != second {
+            if case.source != Given::Memory && first != second {
                 continue;
             }
             set_second(&mut case);
-            if case.classes && case.source == Source::Pieces {
+            if case.classes && case.source == Given::Pieces {
                 continue;
             }
             let is_refused = REFUSED.contains(&[first, second]);

@@ -86,9 +86,10 @@ impl<'a> LeaveOneOut<'a> {
                     },
                 )
             };
-            match projection.is_single() {
-                true => table.map_single(projection.scores(), &self.solution, sums),
-                false => table.map(projection.scores().as_ref(), &self.solution, sums),
+            if projection.is_single() {
+                table.map_single(projection.scores(), &self.solution, sums)
+            } else {
+                table.map(projection.scores().as_ref(), &self.solution, sums)
             }
         };
         let mut totals = vec![[0.0; 2]; count * targets];
