@@ -66,17 +66,14 @@ impl Tuned {
         self.picks.iter().map(|pick| pick.strength).collect()
     }
 
-    /// Each target's curve at its pick. If the grid is evenly spaced and the curves are `smooth`, it
-    /// is the least of the parabola through that point and its neighbours.
-    pub fn least_errors(&self, smooth: bool) -> Vec<f64> {
+    /// Each target's curve at its pick or, given the `search` that the grid is from, its minimum
+    /// between the points there.
+    pub fn least_errors(&self, search: Option<&Search>) -> Vec<f64> {
         let one = |(target, pick): (usize, &Pick)| {
             let errors = self.curves.errors.col_as_slice(target);
-            match errors.get(pick.index.saturating_sub(1)..pick.index + 2) {
-                Some(&[a, b, c]) if smooth && b < a.min(c) && (a + c).is_finite() => {
-                    b - (a - c).powi(2) / (8.0 * (a - 2.0 * b + c))
-                }
-                _ => errors[pick.index],
-            }
+            let near =
+                search.and_then(|search| self.curves.minimum_near(pick.index, errors, search));
+            near.map_or(errors[pick.index], |(_, least)| least)
         };
         self.picks.iter().enumerate().map(one).collect()
     }
@@ -178,12 +175,13 @@ impl Curves {
             if policy.one_se { first_below(errors[best] + standard_errors[best]) } else { best };
         let between =
             (policy.refine && !policy.one_se).then(|| self.minimum_near(index, errors, search));
-        Pick { index, strength: between.flatten().unwrap_or(self.grid[index]) }
+        Pick { index, strength: between.flatten().map_or(self.grid[index], |near| near.0) }
     }
 
     /// The minimum of the polynomial through the neighbouring points, in the logarithm of the
-    /// strength. The curve is analytic there, so this is as good as a search, at no cost.
-    fn minimum_near(&self, best: usize, errors: &[f64], search: &Search) -> Option<f64> {
+    /// strength. The curve is analytic there, so this is as good as a search, at no cost. It comes
+    /// as a strength and an error.
+    fn minimum_near(&self, best: usize, errors: &[f64], search: &Search) -> Option<(f64, f64)> {
         let usable =
             |at: &usize| self.grid.get(*at).is_some_and(|&s| s > 0.0) && errors[*at].is_finite();
         let reach = (1..=3.min(best))
@@ -207,12 +205,12 @@ impl Curves {
             let (near, far) = (from + 0.45 * (to - from), from + 0.55 * (to - from));
             if polynomial(near) <= polynomial(far) { to = far } else { from = near }
         }
-        let strength = from.midpoint(to).exp();
+        let (strength, least) = (from.midpoint(to).exp(), errors[best] + polynomial(from));
         // The curve is flat at its minimum, so further digits would only be noise.
         if search.is_whole() {
-            Some(strength.round())
+            Some((strength.round(), least))
         } else {
-            format!("{strength:.4e}").parse().ok()
+            Some((format!("{strength:.4e}").parse().ok()?, least))
         }
     }
 }

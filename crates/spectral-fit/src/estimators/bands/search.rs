@@ -11,7 +11,7 @@ use crate::select::{Criterion, Formula, Learner, Path, Scoring, Selection, Spect
 
 /// Weightings are compared at one in so many points of a search, since only the depth of each
 /// curve's minimum counts, and interpolation gives that.
-const THINNING: usize = 3;
+const THINNING: usize = 2;
 
 /// A weighting of the bands, and the targets that it suits best in increasing order.
 pub(super) struct Choice {
@@ -50,7 +50,7 @@ impl Banded {
             context,
         )?;
         let mut errors = match (selected.tuned, selected.assessment) {
-            (Some(tuned), _) => tuned.least_errors(thins),
+            (Some(tuned), _) => tuned.least_errors(thins.then(|| path.search()).as_ref()),
             (None, Some(assessment)) if selection.rule.holds_rows_out() => assessment.errors,
             (None, _) => {
                 let rule = if selection.rule.is_formula() { selection.rule } else { Rule::Gcv };
