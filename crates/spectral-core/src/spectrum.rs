@@ -98,12 +98,13 @@ impl Responses {
         self.least_knee
     }
 
-    /// Whether a fit with these gains keeps ten digits, in a decomposition that was made for
+    /// Whether a fit with these gains keeps so many `digits`, in a decomposition that was made for
     /// [`Need::Rank`](crate::Need::Rank). The error of each direction counts as much as is kept of it.
     #[doc(hidden)]
-    pub fn trusts(&self, gains: &[Gain]) -> bool {
+    pub fn trusts(&self, gains: &[Gain], digits: i32) -> bool {
+        let strictness = 10_f64.powi(digits - 10);
         let damped = |(gain, d): (&Gain, f64)| {
-            let kept = gain.kept().abs();
+            let kept = gain.kept().abs() * strictness;
             kept * self.least_knee <= d || kept * RANK_CONDITION <= GRAM_CONDITION
         };
         gains.iter().zip(self.spectrum.eigenvalues()).all(damped)

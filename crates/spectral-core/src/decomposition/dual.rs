@@ -45,10 +45,12 @@ impl<'a> DualRidge<'a> {
         let passes = if n > p { 3.0 * n * p * p + 4.0 * p * p * targets } else { n * n * p };
         let decomposed = passes + 7.0 * order.powi(3) + 2.0 * n * order * targets * products;
         let own = n * n * p + Shifted::cost(penalties) * n.powi(3);
+        // Triangular solves run at two thirds of the rate of products.
+        let solves = n * targets * (3.0 * n * count + 2.0 * p);
         !trust::is_small(data.len(), data.features())
             && n <= 1.6 * p
             && count * targets <= 3.0 * n
-            && own + 2.0 * n * targets * (n * count + p) < decomposed
+            && own + solves < decomposed
     }
 
     /// Fits every target at each penalty, and leaves each row out.

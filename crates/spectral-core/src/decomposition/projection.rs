@@ -85,7 +85,9 @@ impl Decomposition<'_> {
         mut collect: impl FnMut(T),
     ) -> Result<()> {
         let (mut seen, mut passed) = (0, 0);
-        let step = if self.spectrum().rank() <= 32 { 40 * TILE } else { 5 * TILE };
+        // Each piece prepares every target's coordinates afresh, so many targets take longer ones.
+        let tiles = if (256..4096).contains(&self.targets()) { 10 } else { 5 };
+        let step = TILE * if self.spectrum().rank() <= 32 { 40 } else { tiles };
         let buffers = Mutex::new(Vec::<(Scratch, Projection)>::new());
         let spares = || buffers.lock().unwrap_or_else(PoisonError::into_inner);
         rows.scan(&mut |block| {

@@ -19,6 +19,8 @@ use crate::{Error, Result};
 pub(super) fn row_products(pass: &Pass<'_>) -> Result<(Mat<f64>, Frame)> {
     let (rows, features) = (pass.data.len(), pass.data.features());
     let lanes = (features / (4 * rows).max(2 * TILE)).min(if rows > 1024 { 2 } else { 64 });
+    // A second lane also shares out the preparing of tiles.
+    let lanes = if features >= 2 * TILE && rows <= 1024 { lanes.max(2) } else { lanes };
     let (lower, seen) = sum_in_lanes(pass, 0..features, lanes)?;
     Ok((lower, pass.frame(seen)?))
 }

@@ -127,8 +127,8 @@ pub(super) fn add_lower(
             let turned = by_columns(a.get(.., terms).transpose());
             add_lower(out.rb_mut(), turned.transpose(), None, factor, threaded);
         }
-    } else if threaded && out.nrows() > 640 {
-        let half = (out.nrows() / 2).next_multiple_of(32);
+    } else if threaded && out.nrows() > 400 {
+        let half = (out.nrows() / 2).next_multiple_of(24);
         let ((a_top, a_bottom), b) = (a.split_at_row(half), b.unwrap_or(a).split_at_row(half));
         let (first, _, corner, second) = out.split_at_mut(half, half);
         let part = |out, a, b| add_lower(out, a, Some(b), factor, true);

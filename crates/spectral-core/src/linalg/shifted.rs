@@ -163,7 +163,7 @@ impl Shifted {
                     let diagonal = inverse_diagonal(factor.as_ref(), stop)?;
                     Ok((solve_by(&factor, right.to_owned(), stop)?, diagonal))
                 };
-                shifts.iter().map(one).collect()
+                shifts.par_iter().with_max_len(1).map(one).collect()
             }
             Self::Reduced(matrix) => sweep(matrix, shifts, right, stop),
         }

@@ -85,10 +85,10 @@ proptest! {
         for penalty in [1e-6, 1e-4, 1e-1].map(|share| share * largest) {
             prop_assert!(gap(&fast, &safe, penalty) < 1e-13 + 8.0 * f64::EPSILON * largest / penalty);
             let gains = fast.spectrum().gains(&Ridge::new(1.01 * penalty)?)?;
-            prop_assert!(fast.responses().trusts(&gains));
+            prop_assert!(fast.responses().trusts(&gains, 10));
         }
         let whole = fast.spectrum().gains(&Ols)?;
-        prop_assert_eq!(fast.responses().trusts(&whole), fast.responses().least_knee() == 0.0);
+        prop_assert_eq!(fast.responses().trusts(&whole, 10), fast.responses().least_knee() == 0.0);
         prop_assert!(fast.responses().least_knee() == 0.0 || !rank_too || smallest < 1.01e-6 * largest);
     }
 

@@ -57,10 +57,12 @@ impl Path for SpectralPath<'_, '_> {
 
     fn check(&self, strengths: &[f64]) -> Result<()> {
         let responses = self.whole.responses();
+        // An estimated filter averages over cutoffs, some of which fall far more slowly than ridge.
+        let digits = if self.shrinkage.depends_on_response() { 8 } else { 10 };
         let trusted = responses.least_knee() == 0.0
             || !self
                 .shrinkage
-                .map(responses, strengths, |_, _, gains| responses.trusts(gains))?
+                .map(responses, strengths, |_, _, gains| responses.trusts(gains, digits))?
                 .contains(&false);
         if trusted { Ok(()) } else { Err(Error::IllConditioned) }
     }

@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use spectral_core::filter::Ridge;
-use spectral_core::linalg::{multiply, svd};
+use spectral_core::linalg::{Svd, column, multiply, svd};
 use spectral_core::{Data, Decomposition, Mat, Method, Route, Search, Spec};
 use spectral_fit::Rule;
 use spectral_fit::ridge_path::RidgeProblem;
@@ -36,6 +36,51 @@ fn by_qr<'a>(data: &Data<'a>, intercept: bool) -> Decomposition<'a> {
     Method::new().intercept(intercept).route(Route::Qr).decompose(data).unwrap()
 }
 
+/// Every eigenvector of XXᵀ, from an SVD of X itself. With M = (XXᵀ + λI)⁻¹, row i has the residual
+/// (My)ᵢ/Mᵢᵢ, in which nothing cancels.
+struct RowSpace<'a> {
+    data: &'a Data<'a>,
+    svd: Svd,
+    y: Vec<f64>,
+    /// √(w/Σw), along which centring leaves nothing, and the eigenvalue that it is given.
+    level: (Vec<f64>, f64),
+}
+
+impl<'a> RowSpace<'a> {
+    fn new(data: &'a Data<'a>, intercept: bool, largest: f64) -> Self {
+        let (rows, features): (Vec<_>, _) = (data.indices().collect(), data.features());
+        let total: f64 = rows.iter().map(|&row| data.weight(row)).sum();
+        let share = |row: usize| f64::from(intercept) * data.weight(row) / total;
+        let centred = |value: &dyn Fn(usize) -> f64| -> Vec<f64> {
+            let mean: f64 = rows.iter().map(|&row| share(row) * value(row)).sum();
+            rows.iter().map(|&row| (value(row) - mean) * data.weight(row).sqrt()).collect()
+        };
+        let level: Vec<_> = rows.iter().map(|&row| share(row).sqrt()).collect();
+        let mut x = Mat::zeros(rows.len(), rows.len().max(features + 1));
+        for j in 0..features {
+            x.col_as_slice_mut(j).copy_from_slice(&centred(&|row| data.x()[(row, j)]));
+        }
+        (0..rows.len()).for_each(|i| x[(i, features)] = level[i] * largest.sqrt());
+        let y = centred(&|row| data.y()[(row, 0)]);
+        Self { data, svd: svd(x, false).unwrap(), y, level: (level, largest) }
+    }
+
+    /// The first target's residual in each row, with zero for those of no weight.
+    fn residuals(&self, penalty: f64) -> Vec<f64> {
+        let (Svd { u, values, .. }, (level, largest)) = (&self.svd, &self.level);
+        let shrunk =
+            Mat::from_fn(u.nrows(), u.ncols(), |i, k| u[(i, k)] / (values[k].powi(2) + penalty));
+        let dual = multiply(shrunk.as_ref(), multiply(u.transpose(), column(&self.y)).as_ref());
+        let mut all = vec![0.0; self.data.total_rows()];
+        for (i, row) in self.data.indices().enumerate() {
+            let diagonal: f64 = u.row(i).iter().zip(shrunk.row(i).iter()).map(|(a, b)| a * b).sum();
+            let diagonal = diagonal - level[i].powi(2) / (largest + penalty);
+            all[row] = dual[(i, 0)] / diagonal / self.data.weight(row).sqrt();
+        }
+        all
+    }
+}
+
 /// Holds the coefficients, the errors and the residuals at some penalties to their bounds.
 fn check(data: &Data<'_>, intercept: bool, shares: &[f64], case: &str) {
     let safe = by_qr(data, intercept);
@@ -46,7 +91,7 @@ fn check(data: &Data<'_>, intercept: bool, shares: &[f64], case: &str) {
     let fits = fast.solve(Mat::from_fn(count, targets, |at, _| penalties[at]).as_ref()).unwrap();
     let squares = fast.left_out_squares(&penalties).unwrap();
     let residuals = fast.left_out_residuals(&penalties).unwrap();
-    let left_out = LeaveOneOut::new(&safe, data).unwrap();
+    let rows = RowSpace::new(data, intercept, largest);
     for (at, &penalty) in penalties.iter().enumerate() {
         let (want, case) = (safe.coefficients(&Ridge::new(penalty).unwrap()).unwrap(), (case, at));
         let got = fits.coefficients.subcols(at * targets, targets);
@@ -56,22 +101,12 @@ fn check(data: &Data<'_>, intercept: bool, shares: &[f64], case: &str) {
         let gap = (got - &want).norm_l2() / want.norm_l2();
         assert!(gap < 1e-9 + 1e3 * f64::EPSILON * condition.sqrt(), "{case:?}: {gap:e}");
 
-        let mut want = vec![0.0; data.total_rows()];
-        let keep = |block: spectral_risk::estimate::LeftOut| {
-            block.rows.iter().zip(block.residuals.col_as_slice(0)).for_each(|(&i, &e)| want[i] = e);
-        };
-        left_out.residuals(&vec![penalty; targets], keep).unwrap();
+        let mut want = rows.residuals(penalty);
         for row in (0..want.len()).filter(|&row| data.weight(row) == 0.0) {
             let fitted = multiply(data.x().subrows(row, 1), got)[(0, 0)];
             want[row] = data.y()[(row, 0)] - fits.intercepts[at * targets] - fitted;
         }
-        // Where least squares interpolates, QR's residuals are only as good as its U.
-        let own = if safe.spectrum().rank() == safe.responses().dimensions() {
-            safe.precision().min(1e-9)
-        } else {
-            0.0
-        };
-        let bound = 1e-11 + own + 8.0 * f64::EPSILON * condition.min(1e9);
+        let bound = 1e-11 + 8.0 * f64::EPSILON * (largest / penalty).min(1e9);
         let gap = distance(residuals.col_as_slice(at), &want);
         assert!(gap < bound, "{case:?}: {gap:e}");
         let total: f64 = want.iter().enumerate().map(|(row, e)| data.weight(row) * e * e).sum();

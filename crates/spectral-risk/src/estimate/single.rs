@@ -33,6 +33,25 @@ fn narrow(values: &[f64], out: &mut [f32]) -> f64 {
 }
 
 impl Single {
+    /// Whether there are enough directions and targets.
+    pub fn pays(along: &Mat<f64>) -> bool {
+        along.nrows().min(along.ncols()) >= 64
+    }
+
+    /// Subtracts the matrix times `along` from `out`.
+    pub fn subtract_from(&self, out: &mut Mat<f64>, along: &Mat<f64>) {
+        let (rows, ones) = (out.nrows(), Mat::ones(along.nrows(), 1));
+        let (mut scratch, mut product) = (Scratch::default(), Vec::new());
+        for first in (0..along.ncols()).step_by(192) {
+            let targets = first..along.ncols().min(first + 192);
+            product.resize(rows * targets.len(), 0.0);
+            self.multiply((0, &ones), (along, targets.clone()), &mut scratch, &mut product);
+            let fitted = MatRef::from_column_major_slice(&product, rows, targets.len());
+            let mut own = out.get_mut(.., targets);
+            own -= fitted;
+        }
+    }
+
     pub fn new(matrix: &Mat<f64>) -> Self {
         let (mut own, mut sizes) = (Mat::zeros(matrix.nrows(), matrix.ncols()), Vec::new());
         vectorised(

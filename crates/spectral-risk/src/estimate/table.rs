@@ -15,9 +15,6 @@ const MANY_TARGETS: usize = 16;
 /// Rows times targets from which dividing it into bands pays too.
 const MANY_ROWS_AND_TARGETS: usize = 50_000;
 
-/// Directions and targets from which single precision pays.
-const SINGLE_SIZE: usize = 64;
-
 /// A factor for each direction (row) and each filter of a path (column).
 pub(super) struct Table {
     values: Mat<f64>,
@@ -83,8 +80,7 @@ impl Table {
         along: &Mat<f64>,
         visit: impl Fn(usize, &Mat<f64>) -> T + Sync,
     ) -> Vec<T> {
-        let large = along.nrows().min(along.ncols()) >= SINGLE_SIZE;
-        self.map_by(matrix.as_ref(), large.then(|| Single::new(matrix)), along, visit)
+        self.map_by(matrix.as_ref(), Single::pays(along).then(|| Single::new(matrix)), along, visit)
     }
 
     fn map_by<T: Send>(
@@ -222,7 +218,7 @@ fn bands_give_the_products_of_the_whole_table() {
     });
     // Neither factor is within the range of single precision.
     let matrix = Mat::from_fn(9, 600, |i, j| 1e60 * noise(i, j));
-    let along = Mat::from_fn(600, SINGLE_SIZE, |i, t| 1e-90 * noise(i, t));
+    let along = Mat::from_fn(600, 64, |i, t| 1e-90 * noise(i, t));
     let double = table.map(matrix.as_ref(), &along, |_, product| product.clone());
     for (single, double) in table.map_single(&matrix, &along, |_, p| p.clone()).iter().zip(double) {
         let gap = (single - &double).norm_max() / double.norm_max();

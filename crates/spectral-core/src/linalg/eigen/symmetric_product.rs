@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use faer::MatRef;
 
-use crate::linalg::vector::{prefetch, vectorised};
+use crate::linalg::vector::{has_avx512, prefetch, vectorised};
 
 /// The columns that are read side by side.
 pub(super) const STRIP: usize = 8;
@@ -27,7 +27,11 @@ pub(super) fn add(
             || {
                 for at in 0..strips.len() {
                     let strip = if backwards { strips.end - 1 - at } else { strips.start + at };
-                    add_strip(out, lower, x, strip * STRIP);
+                    if has_avx512() {
+                        add_strip::<8>(out, lower, x, strip * STRIP);
+                    } else {
+                        add_strip::<4>(out, lower, x, strip * STRIP);
+                    }
                 }
             },
         );
@@ -50,23 +54,26 @@ pub(super) fn add(
     out[first..].iter_mut().zip(&other[first..]).for_each(|(out, other)| *out += other);
 }
 
+/// With `L` numbers in a register, so that each column's sums take only one.
 #[inline(always)]
-fn add_strip(out: &mut [f64], lower: MatRef<'_, f64>, x: &[f64], first: usize) {
+fn add_strip<const L: usize>(out: &mut [f64], lower: MatRef<'_, f64>, x: &[f64], first: usize) {
     let lower = lower.try_as_col_major().expect("the columns are contiguous");
-    let (x, out) = (x[first..].as_chunks::<8>().0, out[first..].as_chunks_mut::<8>().0);
-    let (own, length) = (x[0], x.len());
+    let (x, out) = (x[first..].as_chunks::<L>().0, out[first..].as_chunks_mut::<L>().0);
+    let (own, length) = (&x.as_flattened()[..STRIP], x.len());
     let out = &mut out[..length];
     let mut columns = [x; STRIP];
     for (j, column) in columns.iter_mut().enumerate() {
         *column = &lower.col(first + j).as_slice()[first..].as_chunks().0[..length];
     }
-    let mut sums = [[0.0; 8]; STRIP];
+    let mut sums = [[0.0; L]; STRIP];
     for at in 0..length {
         let (x, mut y) = (x[at], out[at]);
         for j in 0..STRIP {
             let entries = columns[j][at];
-            prefetch(&columns[j][at], 64);
-            for lane in 0..8 {
+            if L == 8 {
+                prefetch(&columns[j][at], 64);
+            }
+            for lane in 0..L {
                 sums[j][lane] = entries[lane].mul_add(x[lane], sums[j][lane]);
                 y[lane] = entries[lane].mul_add(own[j], y[lane]);
             }
@@ -74,7 +81,7 @@ fn add_strip(out: &mut [f64], lower: MatRef<'_, f64>, x: &[f64], first: usize) {
         out[at] = y;
     }
     // The compiler would otherwise vectorise across the columns, with a gather for each entry.
-    for (out, sums) in out[0].iter_mut().zip(std::hint::black_box(sums)) {
+    for (out, sums) in out.as_flattened_mut().iter_mut().zip(std::hint::black_box(sums)) {
         *out += sums.iter().sum::<f64>();
     }
 }

@@ -5,6 +5,10 @@ use spectral_core::linalg::{self, multiply_into, vectorised};
 use spectral_core::{Decomposition, Mat, Projection};
 
 use super::Penalties;
+use crate::estimate::single::Single;
+
+/// The 1 − h of least squares below which a row may be an exception.
+const CHECKED: f64 = 1e-3;
 
 /// The 1 − h below which half its digits are rounding.
 const SMALL: f64 = 1e-8;
@@ -64,11 +68,6 @@ impl Block {
         );
         multiply_into(self.of_outside.as_mut(), self.squares.as_ref(), penalties.leverage.as_ref());
 
-        if !penalties.interpolates {
-            self.outside.copy_from(projection.responses());
-            linalg::add_product(self.outside.as_mut(), scores.as_ref(), solution.as_ref(), -1.0);
-        }
-
         // The leverage left outside the intercept and the fixed columns, and then outside U too.
         let of_mean = f64::from(decomposition.has_intercept()) / decomposition.weight();
         let mut unfixed: Vec<_> = projection.weights().iter().map(|w| 1.0 - w * of_mean).collect();
@@ -78,9 +77,25 @@ impl Block {
         let inside = self.of_outside.col_as_slice(count);
         let free: Vec<_> = unfixed.iter().zip(inside).map(|(left, inside)| left - inside).collect();
 
+        if !penalties.interpolates {
+            self.outside.copy_from(projection.responses());
+            // The tests below tell a residual from the rounding of double precision.
+            let is_plain = free.iter().all(|&free| free >= CHECKED);
+            if is_plain && projection.is_single() && Single::pays(solution) {
+                Single::new(scores).subtract_from(&mut self.outside, solution);
+            } else {
+                linalg::add_product(
+                    self.outside.as_mut(),
+                    scores.as_ref(),
+                    solution.as_ref(),
+                    -1.0,
+                );
+            }
+        }
+
         let (mut exceptions, mut shows) = (Vec::new(), vec![false; rows]);
         let mut check = None;
-        for place in (0..rows).filter(|&i| penalties.interpolates || free[i] < 1e-3) {
+        for place in (0..rows).filter(|&i| penalties.interpolates || free[i] < CHECKED) {
             let check = check.get_or_insert_with(|| Check::new(decomposition, penalties));
             shows[place] = !check.spans && check.shows(self.outside.row(place));
             let fixed_scores = projection.fixed_scores().row(place);
