@@ -1,5 +1,6 @@
 //! Carrying out a plan, for each kind of input.
 
+use spectral_core::kernel::KernelKind;
 use spectral_core::{Data, Error, MatRef, Result, Route, Rows, Shape};
 use spectral_iter::{Operator, Sparse};
 
@@ -189,7 +190,7 @@ impl Regression {
             self.worded(context).partition(|one| one.concern.as_ref().is_some_and(|c| c.is_note()));
         Ok(Model {
             rows: data.rows,
-            scaled: self.0.scale,
+            scaled: self.0.scale && !self.0.kernel_is(KernelKind::Precomputed),
             intercept: self.0.intercept,
             singular_values: data.singular_values,
             feature_spreads: data.feature_spreads,
