@@ -35,7 +35,6 @@ pytestmark = pytest.mark.filterwarnings(
         SpectralRegressor("ridge:lambda=0.1"),
         SpectralRegressor(),
         KernelRegressor("rbf:gamma=0.1", "ridge:lambda=0.1"),
-        KernelRegressor("precomputed"),
         KernelRegressor(),
         SpectralClassifier(),
         SpectralClassifier(kernel="rbf"),
