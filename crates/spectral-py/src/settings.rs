@@ -84,6 +84,7 @@ impl Settings<'_> {
             .seed(self.seed)
             .keep_components(true)
             .vocabulary(as_parameter)
+            .on_progress(worker.listener())
             .stop_when(worker.stop.clone())
             .with(self.select.as_deref().map(str::parse).transpose()?, Regression::select)
             .with(self.folds, Regression::folds)

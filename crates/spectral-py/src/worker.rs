@@ -1,18 +1,23 @@
 //! Work on a pool of threads, while the caller's thread lets go of the GIL and watches for Ctrl-C.
 
+use std::io::{IsTerminal, Write, stderr};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use spectral_fit::Progress;
 
 use crate::error::{Exception, Result};
 
 const POLL: Duration = Duration::from_millis(50);
+
+/// Work that lasts longer than this shows its stage, if standard error is a terminal.
+const QUIET: Duration = Duration::from_secs(2);
 
 /// The most pools that wait for another call.
 const MOST_IDLE: usize = 8;
@@ -37,6 +42,29 @@ pub struct Worker<'py> {
     pool: Arc<ThreadPool>,
     /// Set by Ctrl-C. Work that reads it ends early.
     pub stop: Arc<AtomicBool>,
+    progress: Arc<Mutex<Option<Progress>>>,
+}
+
+/// One line on the terminal, which is wiped when the work ends.
+struct StatusLine(String);
+
+impl StatusLine {
+    fn show(&mut self, progress: Option<Progress>, elapsed: Duration) {
+        let stage = match progress {
+            None => "working".into(),
+            Some(Progress { stage, total: 0, .. }) => stage.into(),
+            Some(Progress { stage, done, total, .. }) => format!("{stage} {done}/{total}"),
+        };
+        self.replace(format!("specreg: {stage}, {} s", elapsed.as_secs()));
+    }
+
+    fn replace(&mut self, line: String) {
+        if line != self.0 && stderr().is_terminal() {
+            // A terminal that has gone is no reason to fail a fit.
+            let _ = write!(stderr(), "\r{:width$}\r{line}", "", width = self.0.len());
+        }
+        self.0 = line;
+    }
 }
 
 impl<'py> Worker<'py> {
@@ -52,7 +80,19 @@ impl<'py> Worker<'py> {
                 Arc::new(pool)
             }
         };
-        Ok(Self { py, process: std::process::id(), pool, stop: Arc::default() })
+        Ok(Self {
+            py,
+            process: std::process::id(),
+            pool,
+            stop: Arc::default(),
+            progress: Arc::default(),
+        })
+    }
+
+    /// What a fit tells of its stages, so that they can be shown.
+    pub fn listener(&self) -> impl Fn(Progress) + Send + Sync + 'static + use<> {
+        let latest = Arc::clone(&self.progress);
+        move |progress| *latest.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress)
     }
 
     /// Runs `work` to its end. An exception from a signal handler is raised in place of its result.
@@ -61,6 +101,8 @@ impl<'py> Worker<'py> {
         work: impl FnOnce() -> std::result::Result<T, E> + Send,
     ) -> Result<T> {
         let (pool, stop, mut outcome) = (&self.pool, &self.stop, None);
+        let (progress, start, mut status) =
+            (&self.progress, Instant::now(), StatusLine(String::new()));
         let signals = self.py.detach(|| {
             pool.in_place_scope(|scope| {
                 let (running, finished) = channel::<()>();
@@ -71,10 +113,15 @@ impl<'py> Worker<'py> {
                 while finished.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
                     let signals = Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
                     signals.inspect_err(|_| stop.store(true, Ordering::Relaxed))?;
+                    if start.elapsed() > QUIET {
+                        let latest = *progress.lock().unwrap_or_else(PoisonError::into_inner);
+                        status.show(latest, start.elapsed());
+                    }
                 }
                 PyResult::Ok(())
             })
         });
+        status.replace(String::new());
         signals?;
         match outcome {
             Some(Ok(result)) => result.map_err(Into::into),
