@@ -36,9 +36,7 @@ mod spectrum;
 mod structure;
 mod summary;
 
-pub use decomposition::{
-    Decomposition, DualFit, DualRidge, GRAM_CONDITION, HeldOut, Projection, UnseenRow,
-};
+pub use decomposition::{Decomposition, DualFit, DualRidge, HeldOut, Projection, UnseenRow};
 pub use error::{Error, Result};
 pub use faer::{self, Mat, MatMut, MatRef};
 pub use family::{Family, Search};
@@ -46,7 +44,7 @@ pub use filter::{Direction, Filter, Gain};
 pub use hessian::Hessian;
 pub use matrix::Matrix;
 pub use method::Method;
-pub use route::{Need, Route};
+pub use route::{GRAM_CONDITION, Need, Route};
 pub use rows::{Data, Rows, Shape};
 #[doc(hidden)]
 pub use spec::Properties;

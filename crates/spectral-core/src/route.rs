@@ -2,6 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The largest d₁/(dᵣ + λ) at which a Gram matrix is trusted. It leaves ten digits.
+#[doc(hidden)]
+pub const GRAM_CONDITION: f64 = 1e6;
+
+/// The largest d₁/d at which an eigenvalue keeps six digits.
+pub(crate) const RANK_CONDITION: f64 = 1e10;
+
 /// How rows are reduced to a small square factor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -3,8 +3,8 @@
 use faer::{Mat, MatRef};
 use serde::Serialize;
 
-use crate::decomposition::{GRAM_CONDITION, RANK_CONDITION};
 use crate::filter::gains_at;
+use crate::route::{GRAM_CONDITION, RANK_CONDITION};
 use crate::{Error, Filter, Gain, Result};
 
 /// The positive singular values of a design, largest first.

@@ -31,10 +31,8 @@ use frame::Frame;
 pub use held_out::HeldOut;
 pub use left_out::UnseenRow;
 pub use projection::Projection;
-pub use trust::GRAM_CONDITION;
-pub(crate) use trust::RANK_CONDITION;
 
-use crate::{Data, Error, Method, Response, Responses, Result, Route, Spectrum};
+use crate::{Data, Error, GRAM_CONDITION, Method, Response, Responses, Result, Route, Spectrum};
 
 /// X = UΣVᵀ and UᵀY, from which every filter's coefficients follow cheaply.
 ///

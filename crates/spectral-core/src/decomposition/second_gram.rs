@@ -12,9 +12,8 @@ use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Mat, MatMut};
 use rayon::prelude::*;
 
-use super::trust::GRAM_CONDITION;
 use crate::linalg::{self, Stop, add_product};
-use crate::{Error, Result};
+use crate::{Error, GRAM_CONDITION, Result};
 
 /// The largest ratio of eigenvalues that is settled in this way. A [`Rotation`] is orthogonal up to
 /// the square of εσ₁/σ, which is then 10⁻¹¹.

@@ -5,9 +5,10 @@ use faer::{Mat, MatRef};
 use super::Frame;
 use super::second_gram::{self, Rotation};
 use super::tall::{Directions, from_triangle};
-use super::trust::{GRAM_CONDITION, RANK_CONDITION, Shortcuts};
+use super::trust::Shortcuts;
 use super::weak_sums::WeakSums;
 use crate::linalg::{self, Stop, multiply_threaded};
+use crate::route::{GRAM_CONDITION, RANK_CONDITION};
 use crate::{Error, Method, Need, Result, Rows};
 
 /// The eigenvalues and the eigenvectors V of a Gram matrix, with VᵀXᵀY.

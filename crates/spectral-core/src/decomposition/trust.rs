@@ -4,14 +4,8 @@
 //! eigenvalue. That changes ridge by a relative εd₁/(dᵣ + λ). So a large penalty makes up for a
 //! small dᵣ, and so does any filter that falls to zero below its knee as ridge does.
 
+use crate::route::{GRAM_CONDITION, RANK_CONDITION};
 use crate::{Method, Need};
-
-/// The largest d₁/(dᵣ + λ) at which a Gram matrix is trusted. It leaves ten digits.
-#[doc(hidden)]
-pub const GRAM_CONDITION: f64 = 1e6;
-
-/// The largest d₁/d at which an eigenvalue keeps six digits.
-pub(crate) const RANK_CONDITION: f64 = 1e10;
 
 /// Whether Householder QR of a matrix of this size takes only about a millisecond.
 pub(super) fn is_small(rows: usize, columns: usize) -> bool {

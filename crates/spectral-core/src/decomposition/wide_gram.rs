@@ -9,11 +9,11 @@ use super::counts::Counts;
 use super::frame::Frame;
 use super::pass::{Columns, Pass, TILE, tiles};
 use super::second_gram::{self, Rotation};
-use super::trust::{GRAM_CONDITION, Shortcuts};
+use super::trust::Shortcuts;
 use super::{Decomposition, Right};
 use crate::linalg::{self, add_product_threaded, multiply_threaded};
 use crate::summary::Panel;
-use crate::{Error, Result};
+use crate::{Error, GRAM_CONDITION, Result};
 
 /// The lower triangle of XXᵀ, with the frame that the same pass measures.
 pub(super) fn row_products(pass: &Pass<'_>) -> Result<(Mat<f64>, Frame)> {
