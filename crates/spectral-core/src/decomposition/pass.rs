@@ -180,6 +180,9 @@ impl<'a> Pass<'a> {
         let route = if self.kernel { Route::Gram } else { self.method.route };
         let (smallest, largest) = spectrum.range();
         let squared = route == Route::Gram && !self.kernel;
+        // Null directions were split off by a second Gram matrix, as exactly as QR does it. A larger
+        // figure would make leave-one-out take a small part of a row in them for rounding.
+        let squared = squared && u.ncols() == frame.dimensions();
         let growth = frame.fixed.growth
             + if squared { (largest / smallest).min(GRAM_CONDITION) } else { 1.0 };
         let responses =

@@ -92,6 +92,11 @@ pub(super) fn decompose(
     } else {
         frame.significant(&all.values, all.v.as_ref(), &columns)
     };
+    // With so few dimensions to spare, a row's 1 − h can be too small for a Gram matrix to show.
+    let few_spare = (kept.len() + 1..=kept.len() + 2).contains(&frame.dimensions());
+    if factor.route == Route::Gram && few_spare && kept.len() < all.values.len() {
+        return Err(Error::IllConditioned);
+    }
     let spectrum = Spectrum::new(kept.iter().map(|&i| all.values[i]).collect())?;
     let mut along = all.along;
     let mut outside = Vec::with_capacity(targets.len());
