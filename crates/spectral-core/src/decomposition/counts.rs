@@ -45,7 +45,8 @@ impl<'p, 'a> Counts<'p, 'a> {
     ) -> Result<bool> {
         let (rows, width) = (self.pass.data.len(), columns.len());
         let as_it_is = |j: usize| prepared.factors[j] == 1.0 || prepared.moments.squares[j] == 0.0;
-        if rows < FEWEST_ROWS || !self.pass.is_plain() || !(0..width).all(as_it_is) {
+        // Deflation takes the fixed columns out of the sum, which must leave little to cancel too.
+        if rows < FEWEST_ROWS || !prepared.are_mostly_free() || !(0..width).all(as_it_is) {
             return Ok(false);
         }
         let Some(largest) = self.load(columns, prepared)? else { return Ok(false) };

@@ -47,6 +47,12 @@ pub(super) struct Columns {
 }
 
 impl Columns {
+    /// Whether the fixed columns explain at most half of these.
+    pub fn are_mostly_free(&self) -> bool {
+        let explained: f64 = self.loadings.iter().map(|loading| loading * loading).sum();
+        2.0 * explained <= self.moments.squares.iter().sum()
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.moments.extend(other.moments);
         self.factors.extend(other.factors);
@@ -149,11 +155,6 @@ impl<'a> Pass<'a> {
             rounding,
             fixed,
         })
-    }
-
-    /// Whether columns are only centred and weighted, with no scaling and nothing projected out.
-    pub fn is_plain(&self) -> bool {
-        !(self.method.scale || self.scaling.emphasises) && self.fixed.rank() == 0
     }
 
     /// Y as it was prepared. A constant target is zero.

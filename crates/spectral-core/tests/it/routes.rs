@@ -127,6 +127,11 @@ fn whole_numbers_give_what_qr_does() {
             .map(|route| Method::new().intercept(intercept).route(route).decompose(&data).unwrap());
         assert_eq!(fast.route(), Route::Gram);
         assert!(gap(&fast, &safe, 1.0) < 1e-12);
+        let fixed = spectral_core::Structure::new().fixed(vec![3, columns - 2]);
+        let [fast, safe] = [Route::Gram, Route::Qr].map(|route| {
+            Method::new().intercept(intercept).route(route).decompose_with(&data, &fixed).unwrap()
+        });
+        assert!(gap(&fast, &safe, 1.0) < 1e-12);
     }
 }
 
