@@ -4,7 +4,7 @@
 
 use crate::matrix::Values;
 use crate::summary::{Chunk, Moments, Panel, centre_rows, heaviest, panel_rows};
-use crate::{Data, MatRef, Result, Route, Summary};
+use crate::{Data, MatRef, Result, Route, Rows, Summary};
 
 /// A column's mean is `origin + offset`, where the origin is one of its values.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,19 +29,6 @@ impl Column {
         Self { origin, offset: offset[0], squares: squares[0], weight }
     }
 
-    /// Takes in other values of the same column.
-    pub fn merge(&mut self, other: Self) {
-        if self.weight == 0.0 {
-            *self = other;
-            return;
-        }
-        let gap = (other.origin - self.origin) + (other.offset - self.offset);
-        let share = other.weight / (self.weight + other.weight);
-        self.squares += other.squares + self.weight * share * gap * gap;
-        self.offset += share * gap;
-        self.weight += other.weight;
-    }
-
     /// The standard deviation, or zero if the column varies by no more than the rounding of its mean.
     pub fn spread(self) -> f64 {
         let Self { origin, offset, squares, weight } = self;
@@ -57,22 +44,31 @@ impl Column {
 
 /// Each target's moments over the rows in use.
 pub fn of_responses(data: &Data<'_>, centre: bool) -> Result<Vec<Column>> {
-    measure(data, &data.responses(0..data.targets()), centre)
+    let mut all = Moments::empty(data.targets());
+    absorb(&mut all, data, &data.responses(0..data.targets()), centre)?;
+    Ok(columns(&all))
 }
 
-/// Each feature's moments over the rows in use.
-pub fn of_features(data: &Data<'_>, centre: bool) -> Result<Vec<Column>> {
-    measure(data, data.values(), centre)
+/// Each feature's moments over the rows in use. It is an error if they can't be represented.
+pub fn of_features(rows: &dyn Rows, centre: bool) -> Result<Vec<Column>> {
+    let mut all = Moments::empty(rows.shape().features);
+    rows.scan(&mut |block| {
+        absorb(&mut all, block, block.values(), centre)?;
+        if all.is_finite() { Ok(()) } else { block.check_finite() }
+    })?;
+    all.check_magnitude("X")?;
+    Ok(columns(&all))
 }
 
-fn measure(data: &Data<'_>, values: &Values<'_>, centre: bool) -> Result<Vec<Column>> {
-    let width = values.shape().1;
-    let (mut all, mut panel, step) = (Moments::empty(width), Panel::default(), panel_rows(width));
+fn absorb(all: &mut Moments, data: &Data<'_>, values: &Values<'_>, centre: bool) -> Result<()> {
+    let (width, mut panel) = (all.len(), Panel::default());
+    // Very wide data takes fewer rows at a time, so that a panel stays small.
+    let step = panel_rows(width).min(((1 << 21) / width.max(1)).max(16));
     for start in (0..data.len()).step_by(step) {
         let chunk = Chunk::new(data, start..data.len().min(start + step));
         all.merge(&Moments::measure(values, 0..width, &chunk, centre, &mut panel)?);
     }
-    Ok(columns(&all))
+    Ok(())
 }
 
 fn columns(all: &Moments) -> Vec<Column> {

@@ -4,15 +4,12 @@ use std::f64::consts::FRAC_1_SQRT_2;
 use std::sync::Arc;
 
 use spectral_core::kernel::{Centres, KernelKind, check_precomputed};
-use spectral_core::moments::Column;
+use spectral_core::moments;
 use spectral_core::{Error, Mat, Result, Rows};
 use spectral_stack::Stacking;
 
 use super::Drawn;
 use crate::model::{Function, KernelMap, Layout, Standardised};
-
-/// The values of X that are measured at a time.
-const BLOCK: usize = 1 << 18;
 
 /// With centres, `auto` learns its kernel from a sample of so many rows.
 pub(crate) const LEARNT_ROWS: usize = 1500;
@@ -60,14 +57,11 @@ impl KernelStep {
         // Inner products depend on the origin, so only an intercept may move it. Distances don't.
         let centre =
             intercept || !matches!(kind, Some(KernelKind::Linear | KernelKind::Poly) | None);
-        let moments = measure(rows, centre)?;
+        let moments = moments::of_features(rows, centre)?;
         let standardise = |&column: &usize| {
-            let Column { squares, weight, .. } = moments[column];
-            let factor = match (squares / weight).sqrt() {
+            let factor = match moments[column].spread() {
                 _ if !scale => 1.0,
-                spread if spread > 2.0 * f64::EPSILON * moments[column].mean().abs() => {
-                    spread.recip()
-                }
+                spread if spread > 0.0 => spread.recip(),
                 _ => 0.0,
             };
             let moves = scale || kind == Some(KernelKind::Linear);
@@ -124,28 +118,5 @@ fn check_size(function: &Function, centres: &Mat<f64>) -> Result<()> {
              scale the columns, or change its settings",
             function.name()
         ))),
-    }
-}
-
-/// Each column's weighted moments.
-fn measure(rows: &dyn Rows, centre: bool) -> Result<Vec<Column>> {
-    let mut all = vec![Column::default(); rows.shape().features];
-    rows.scan(&mut |block| {
-        block.check_finite()?;
-        let (mut indices, step) = (block.indices().peekable(), (BLOCK / all.len()).max(64));
-        while indices.peek().is_some() {
-            let some: Vec<_> = indices.by_ref().take(step).collect();
-            let weights: Vec<_> = some.iter().map(|&row| block.weight(row)).collect();
-            let mut x = block.copy(&some, 0..all.len())?;
-            for (j, own) in all.iter_mut().enumerate() {
-                own.merge(Column::measure(x.col_as_slice_mut(j), &weights, centre));
-            }
-        }
-        Ok(())
-    })?;
-    let is_extreme = |own: &Column| own.squares != 0.0 && !(1e-280..1e280).contains(&own.squares);
-    match all.iter().position(is_extreme) {
-        Some(column) => Err(Error::Magnitude { what: "X", column }),
-        None => Ok(all),
     }
 }
