@@ -1,4 +1,5 @@
-//! What version 0.1.0 wrote, in `tests/release`, against what this one reads and writes.
+//! What version 0.1.0 wrote, in `tests/release`, against what this one reads and writes; and
+//! the models in `tests/version-2`.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,13 +9,19 @@ use specreg::Model;
 
 use crate::folder::{Folder, assert_close, numbers};
 
-/// A folder with that version's files, and the arguments of each of its fits.
-fn release() -> (Folder, BTreeMap<String, String>) {
+/// A folder with the files of one in `tests`.
+fn copy_of(name: &str) -> Folder {
     let folder = Folder::new();
-    for entry in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/release")).unwrap() {
+    for entry in fs::read_dir(format!("{}/tests/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap() {
         let entry = entry.unwrap();
         fs::copy(entry.path(), folder.path(entry.file_name().to_str().unwrap())).unwrap();
     }
+    folder
+}
+
+/// A folder with that version's files, and the arguments of each of its fits.
+fn release() -> (Folder, BTreeMap<String, String>) {
+    let folder = copy_of("release");
     let fits = serde_json::from_str(&folder.read("fits.json")).unwrap();
     (folder, fits)
 }
@@ -92,4 +99,29 @@ fn a_snapshot_keeps_its_diagnostics_and_held_out_rows() {
     let diagnostics = model.diagnostics(0).unwrap();
     assert_eq!(Some(diagnostics.gains.iter().sum()), old["dof_"].as_f64());
     assert_eq!(Some(diagnostics.curve.as_ref().unwrap().chosen), old["strength_"].as_f64());
+}
+
+#[test]
+fn models_of_format_version_2_open_whole_and_predict_the_same() {
+    let folder = copy_of("version-2");
+    folder.write("table.csv", include_str!("../release/table.csv"));
+    let flags: BTreeMap<String, String> =
+        serde_json::from_value(stored(&folder, "predict")).unwrap();
+    for (name, flags) in &flags {
+        let bytes = fs::read(folder.path(&format!("{name}.specreg"))).unwrap();
+        assert_eq!(Model::from_bytes(&bytes).unwrap().to_bytes().unwrap(), bytes, "{name}");
+        assert_keeps(
+            &folder.json(&format!("show {name}.specreg")),
+            &stored(&folder, name),
+            0.0,
+            name,
+        );
+
+        let table = |text: &str| -> Value {
+            let cell = |cell: &str| cell.parse::<f64>().map_or_else(|_| cell.into(), Value::from);
+            text.split([',', '\n']).map(cell).collect()
+        };
+        let new = folder.ok(&format!("predict {name}.specreg table.csv {flags}"));
+        assert_keeps(&table(&new), &table(&folder.read(&format!("{name}.csv"))), 1e-7, name);
+    }
 }
