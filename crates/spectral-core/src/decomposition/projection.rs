@@ -24,7 +24,6 @@ pub struct Projection {
     y: Panel,
     rows: Vec<usize>,
     weights: Vec<f64>,
-    single: bool,
 }
 
 impl Default for Projection {
@@ -36,7 +35,6 @@ impl Default for Projection {
             y: Panel::default(),
             rows: Vec::new(),
             weights: Vec::new(),
-            single: false,
         }
     }
 }
@@ -66,12 +64,6 @@ impl Projection {
     /// The weight of each row.
     pub fn weights(&self) -> &[f64] {
         &self.weights
-    }
-
-    /// Whether both X and Y came in single precision.
-    #[doc(hidden)]
-    pub fn is_single(&self) -> bool {
-        self.single
     }
 }
 
@@ -195,7 +187,7 @@ impl Decomposition<'_> {
         if frame.fixed.rank() > 0 {
             add_product(out.y.view_mut(), out.fixed.as_ref(), frame.fixed.responses.as_ref(), -1.0);
         }
-        (out.rows, out.weights, out.single) = (chunk.rows, chunk.weights, block.is_single());
+        (out.rows, out.weights) = (chunk.rows, chunk.weights);
         Ok(())
     }
 }

@@ -67,7 +67,7 @@ pub fn add_product_threaded(
 ) {
     let (rows, columns) = out.shape();
     let work = rows * columns.max(8) * a.ncols();
-    if rows.max(columns) < 512 || work < 1 << 23 {
+    if rows.max(columns) < 256 || work < 1 << 23 {
         add_product(out, a, b, factor);
     } else if packing_pays(&out, b) && rows >= 768 {
         Product { a: Some(a), b: b.transpose(), factor, lower: false, threaded: true }.add_to(out);

@@ -164,7 +164,9 @@ impl<'a> Data<'a> {
         }
     }
 
-    pub(crate) fn is_single(&self) -> bool {
+    /// Whether both X and Y came in single precision.
+    #[doc(hidden)]
+    pub fn is_single(&self) -> bool {
         matches!(self.x, Values::Single(_)) && self.single_y.is_some()
     }
 

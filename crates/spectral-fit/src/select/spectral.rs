@@ -18,6 +18,7 @@ pub(crate) struct SpectralPath<'a, 's> {
     pub whole: &'a Decomposition<'s>,
     shrinkage: &'a Shrinkage,
     context: &'a Context<'a>,
+    rough: bool,
 }
 
 impl<'a, 's> SpectralPath<'a, 's> {
@@ -33,7 +34,12 @@ impl<'a, 's> SpectralPath<'a, 's> {
         {
             whole.spectrum().gains(&filter)?;
         }
-        Ok(Self { basis, whole, shrinkage, context })
+        Ok(Self { basis, whole, shrinkage, context, rough: false })
+    }
+
+    /// Settles for curves with six digits, which only rank one basis against others.
+    pub fn for_ranking(self) -> Self {
+        Self { rough: true, ..self }
     }
 
     fn refits(&self) -> Result<Box<dyn Criterion + '_>> {
@@ -85,6 +91,7 @@ impl Path for SpectralPath<'_, '_> {
                 Some(Box::new(OnePass {
                     rows: LeaveOneOut::new(whole, rows)?,
                     weight: whole.weight(),
+                    rough: self.rough,
                 }))
             }
             _ if sample.folds() == 0 => None,
@@ -101,11 +108,13 @@ impl Path for SpectralPath<'_, '_> {
 struct OnePass<'a> {
     rows: LeaveOneOut<'a>,
     weight: f64,
+    rough: bool,
 }
 
 impl Criterion for OnePass<'_> {
     fn curves(&self, grid: Vec<f64>) -> Result<Curves> {
-        let path = self.rows.errors(&grid)?;
+        let path =
+            if self.rough { self.rows.rough_errors(&grid) } else { self.rows.errors(&grid) }?;
         Ok(Curves { grid, errors: path.mean, standard_errors: path.standard_error })
     }
 

@@ -4,17 +4,18 @@
 //! lie in a narrow range, so bands of directions with a basis each cost about half as much as one
 //! basis for all.
 
+use std::ops::Range;
+
 use spectral_core::linalg::{self, multiply};
 use spectral_core::{Mat, MatRef};
-
-/// The relative error that a compressed table may have in any entry.
-const TOLERANCE: f64 = 1e-8;
 
 /// The rows of a table from `first` on, as `basis · mix`.
 pub(super) struct Band {
     pub first: usize,
     pub basis: Mat<f64>,
     pub mix: Mat<f64>,
+    /// The relative error that any entry may have.
+    tolerance: f64,
 }
 
 impl Band {
@@ -25,8 +26,9 @@ impl Band {
 
     /// The truncated SVD of lowest rank that reproduces every entry. Rows and columns are first
     /// brought to one size, or small entries would get no digits.
-    pub fn new(table: MatRef<'_, f64>, first: usize, directions: usize) -> Option<Self> {
-        let (values, filters) = (table.subrows(first, directions), table.ncols());
+    pub fn new(table: MatRef<'_, f64>, rows: Range<usize>, tolerance: f64) -> Option<Self> {
+        let (first, directions) = (rows.start, rows.len());
+        let (values, filters) = (table.get(rows, ..), table.ncols());
         let size = |largest: f64| if largest > 0.0 { largest } else { 1.0 };
         let columns: Vec<_> = values.col_iter().map(|column| size(column.norm_max())).collect();
         let mut even = Mat::from_fn(directions, filters, |i, l| values[(i, l)] / columns[l]);
@@ -41,21 +43,22 @@ impl Band {
             linalg::add_product(left.as_mut(), term.0, term.1, -1.0);
             // A zero entry is held to the error of an entry of size 1e-4.
             let fits = |(left, value): (&f64, &f64)| {
-                left.abs() <= TOLERANCE * if *value == 0.0 { 1e-4 } else { value.abs() }
+                left.abs() <= tolerance * if *value == 0.0 { 1e-4 } else { value.abs() }
             };
             (0..filters).all(|l| left.col_as_slice(l).iter().zip(even.col_as_slice(l)).all(fits))
         })?;
         basis.truncate(directions, rank);
         linalg::scale_rows(&mut basis, &rows);
-        Some(Self { first, basis, mix: Mat::from_fn(rank, filters, |k, l| v[(l, k)] * columns[l]) })
+        let mix = Mat::from_fn(rank, filters, |k, l| v[(l, k)] * columns[l]);
+        Some(Self { first, basis, mix, tolerance })
     }
 
     /// Halves the band of `table` again and again, for as long as that lowers the cost.
     pub fn divide(self, table: MatRef<'_, f64>) -> Vec<Self> {
         let (size, half) = (self.basis.nrows(), self.basis.nrows() / 2);
         let halves = || {
-            let strong = Self::new(table, self.first, half)?;
-            let weak = Self::new(table, self.first + half, size - half)?;
+            let strong = Self::new(table, self.first..self.first + half, self.tolerance)?;
+            let weak = Self::new(table, self.first + half..self.first + size, self.tolerance)?;
             (strong.cost() + weak.cost() < self.cost()).then_some([strong, weak])
         };
         match (half >= table.ncols()).then(halves).flatten() {

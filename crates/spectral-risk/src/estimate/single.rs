@@ -1,4 +1,4 @@
-//! The products of a table in single precision, for data that came in it.
+//! The products of a table in single precision, for data that came in it or for a ranking.
 //!
 //! They run at twice the speed, with errors about as large as the rounding of Y itself. Each factor
 //! is brought to a size of 1 first, since single precision has so small a range.

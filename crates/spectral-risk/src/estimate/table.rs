@@ -40,10 +40,17 @@ impl Table {
 
     /// A table whose products are good to 1e-8, and cheaper if there are many targets.
     pub fn for_targets(values: Mat<f64>, rows: usize, targets: usize) -> Self {
+        Self::within(1e-8, values, rows, targets)
+    }
+
+    /// The same, with this relative error in any entry.
+    pub fn within(tolerance: f64, values: Mat<f64>, rows: usize, targets: usize) -> Self {
         let table = Self::exact(values);
         let (values, (directions, filters)) = (table.values.as_ref(), table.values.shape());
         let worth_trying = matches!(table.form, Form::Full) && targets >= MANY_TARGETS;
-        let Some(whole) = worth_trying.then(|| Band::new(values, 0, directions)).flatten() else {
+        let Some(whole) =
+            worth_trying.then(|| Band::new(values, 0..directions, tolerance)).flatten()
+        else {
             return table;
         };
         let bands = if rows * targets >= MANY_ROWS_AND_TARGETS {
@@ -73,14 +80,14 @@ impl Table {
         self.map_by(matrix, None, along, visit)
     }
 
-    /// The same for data that came in single precision, where large products stay in it.
+    /// The same, with products in single precision.
     pub fn map_single<T: Send>(
         &self,
         matrix: &Mat<f64>,
         along: &Mat<f64>,
         visit: impl Fn(usize, &Mat<f64>) -> T + Sync,
     ) -> Vec<T> {
-        self.map_by(matrix.as_ref(), Single::pays(along).then(|| Single::new(matrix)), along, visit)
+        self.map_by(matrix.as_ref(), Some(Single::new(matrix)), along, visit)
     }
 
     fn map_by<T: Send>(

@@ -38,7 +38,7 @@ impl Banded {
     /// What the rule minimises on one weighting, for each target at its best strength.
     fn judge(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Vec<f64>> {
         let (shrinkage, selection) = (&self.filter.shrinkage, &self.filter.selection);
-        let path = SpectralPath::new(basis, shrinkage, context)?;
+        let path = SpectralPath::new(basis, shrinkage, context)?.for_ranking();
         let thins = selection.grid.is_none() && !path.search().is_whole();
         let thinned = thins.then(|| path.search().grid().into_iter().step_by(THINNING).collect());
         let grid = thinned.or_else(|| selection.grid.clone());

@@ -4,7 +4,7 @@ use spectral_core::faer::RowRef;
 use spectral_core::linalg::{self, multiply_into, vectorised};
 use spectral_core::{Decomposition, Mat, Projection};
 
-use super::Penalties;
+use super::{LeaveOneOut, Penalties};
 use crate::estimate::single::Single;
 
 /// The 1 − h of least squares below which a row may be an exception.
@@ -41,12 +41,10 @@ impl Default for Block {
 }
 
 impl Block {
-    /// Prepares a block, given the coordinates of least squares. Returns the exceptions with their
-    /// places, and leaves their residuals zero.
+    /// Prepares a block. Returns the exceptions with their places, and leaves their residuals zero.
     pub fn fill(
         &mut self,
-        decomposition: &Decomposition<'_>,
-        solution: &Mat<f64>,
+        LeaveOneOut { decomposition, solution, single, .. }: &LeaveOneOut<'_>,
         projection: &Projection,
         penalties: &Penalties,
     ) -> Vec<(usize, Exception)> {
@@ -81,7 +79,7 @@ impl Block {
             self.outside.copy_from(projection.responses());
             // The tests below tell a residual from the rounding of double precision.
             let is_plain = free.iter().all(|&free| free >= CHECKED);
-            if is_plain && projection.is_single() && Single::pays(solution) {
+            if is_plain && *single && Single::pays(solution) {
                 Single::new(scores).subtract_from(&mut self.outside, solution);
             } else {
                 linalg::add_product(

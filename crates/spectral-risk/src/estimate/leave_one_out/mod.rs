@@ -12,6 +12,7 @@ use penalties::Penalties;
 use spectral_core::linalg::{self, multiply, vectorised};
 use spectral_core::{Decomposition, Error, Mat, Projection, Responses, Result, Rows};
 
+use super::single::Single;
 use super::table::Table;
 
 /// The residual of each row under a ridge fit to all the others, e/(1 − h), with the intercept
@@ -29,6 +30,8 @@ pub struct LeaveOneOut<'a> {
     solution: Mat<f64>,
     /// The basis's rows for the fixed columns, which only a row that they fit exactly needs.
     fixed_basis: OnceLock<Mat<f64>>,
+    /// Whether both X and Y came in single precision.
+    single: bool,
 }
 
 /// Mean squared errors, with one row a penalty and one column a target.
@@ -64,15 +67,32 @@ impl<'a> LeaveOneOut<'a> {
         let sigma = decomposition.spectrum().singular_values();
         let mut solution = decomposition.responses().along().to_owned();
         linalg::scale_rows(&mut solution, &sigma.iter().map(|s| s.recip()).collect::<Vec<_>>());
-        Ok(Self { decomposition, rows, solution, fixed_basis: OnceLock::new() })
+        let single = rows.in_memory().is_some_and(|data| data.is_single());
+        Ok(Self { decomposition, rows, solution, fixed_basis: OnceLock::new(), single })
     }
 
     /// The error of every target at every penalty. With 16 targets or more the gains may be
     /// compressed, with a relative error of at most 1e-8 in each.
     pub fn errors(&self, penalties: &[f64]) -> Result<PathErrors> {
+        self.path_errors(penalties, false)
+    }
+
+    /// The same to about six digits, which is enough to rank fits, and faster for many targets.
+    #[doc(hidden)]
+    pub fn rough_errors(&self, penalties: &[f64]) -> Result<PathErrors> {
+        self.path_errors(penalties, true)
+    }
+
+    fn path_errors(&self, penalties: &[f64], rough: bool) -> Result<PathErrors> {
         let (shared, values) = Penalties::new(self.decomposition, penalties)?;
         let (count, targets) = (penalties.len(), self.solution.ncols());
-        let table = Table::for_targets(values, self.decomposition.rows(), targets);
+        let single = (rough || self.single) && Single::pays(&self.solution);
+        let table = if single {
+            // The products themselves are no better.
+            Table::within(1e-6, values, self.decomposition.rows(), targets)
+        } else {
+            Table::for_targets(values, self.decomposition.rows(), targets)
+        };
         let sums_of = |block: &Block, projection: &Projection| {
             let sums = |target, inside: &Mat<f64>| {
                 vectorised(
@@ -86,7 +106,7 @@ impl<'a> LeaveOneOut<'a> {
                     },
                 )
             };
-            if projection.is_single() {
+            if single {
                 table.map_single(projection.scores(), &self.solution, sums)
             } else {
                 table.map(projection.scores().as_ref(), &self.solution, sums)
@@ -178,7 +198,7 @@ impl<'a> LeaveOneOut<'a> {
         mut collect: impl FnMut(T),
     ) -> Result<()> {
         let each = |block: &mut Block, projection: &Projection| {
-            let exceptions = block.fill(self.decomposition, &self.solution, projection, penalties);
+            let exceptions = block.fill(self, projection, penalties);
             (work(block, projection), exceptions)
         };
         let mut outcome = Ok(());

@@ -106,3 +106,30 @@ fn a_smooth_kernel_is_left_out_exactly_at_a_tiny_penalty() {
         assert!((got[(row, 0)] - want).abs() < 2e-5, "{} is not {want}", got[(row, 0)]);
     }
 }
+
+#[test]
+fn rough_errors_of_many_targets_keep_six_digits() {
+    let penalties: Vec<_> = (0..30).map(|at| 1e-6 * 2.5_f64.powi(at)).collect();
+    for (rows, features) in [(200, 70), (80, 150)] {
+        let noise = random(3, rows, features);
+        let x = Mat::from_fn(rows, features, |i, j| noise[(i, j)] / (1 + j) as f64);
+        // The targets run from pure noise to an almost exact fit.
+        let (signal, noise) =
+            (multiply(x.as_ref(), random(4, features, 64).as_ref()), random(5, rows, 64));
+        let entry = |i, t: usize| signal[(i, t)] + 1e2 * 0.8_f64.powi(t as i32) * noise[(i, t)];
+        let y = Mat::from_fn(rows, 64, entry);
+        let data = Data::new(x.as_ref(), y.as_ref()).unwrap();
+        let decomposition = Method::new().decompose(&data).unwrap();
+        let left_out = LeaveOneOut::new(&decomposition, &data).unwrap();
+        let rough = left_out.rough_errors(&penalties).unwrap().mean;
+        let mut exact = Mat::<f64>::zeros(30, 64);
+        let add = |block: super::LeftOut| {
+            for (at, own) in block.residuals.col_iter().enumerate() {
+                exact[(at % 30, at / 30)] += own.squared_norm_l2() / rows as f64;
+            }
+        };
+        left_out.residual_path(&penalties, add).unwrap();
+        let gap = Mat::from_fn(30, 64, |at, t| rough[(at, t)] / exact[(at, t)] - 1.0).norm_max();
+        assert!(gap > 0.0 && gap < 2e-6, "{gap}");
+    }
+}
