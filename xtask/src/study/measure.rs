@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use spectral_core::{Data, Estimator, Method, Spec, Spectrum};
-use spectral_fit::{Regression, Split};
+use spectral_fit::{Regression, Rule, Split};
 use spectral_risk::estimate::wiener;
 
 use super::sets::Set;
@@ -71,8 +71,11 @@ impl Trial {
         let ridge: Spec = "ridge".parse()?;
         let filters = [vec![ridge.clone()], rivals()].concat();
         let settings = Regression::new(ridge).splits(vec![Split::new(train, test)]);
+        let mut candidates = settings.candidates(&filters, &[], &[])?;
+        // With given splits ridge would be tuned by folds, and not as its default fit is.
+        candidates[0].1 = settings.clone().select(Rule::Loo);
         let errors: Vec<_> =
-            settings.compare(data, &filters)?[0].iter().map(|row| row.mse).collect();
+            settings.compare_with(data, &candidates)?[0].iter().map(|row| row.mse).collect();
         let log_ratios: Vec<_> = errors[1..].iter().map(|error| (error / errors[0]).ln()).collect();
         ensure!(
             log_ratios.iter().all(|ratio| ratio.is_finite()),

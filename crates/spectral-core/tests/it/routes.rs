@@ -49,8 +49,11 @@ proptest! {
         let (method, structure) = (Method::new().intercept(intercept), Structure::new().fixed((0..fixed).collect()));
         let fast = method.decompose_with(&data, &structure)?;
         let safe = method.route(Route::Qr).decompose_with(&data, &structure)?;
-        prop_assert_eq!(fast.route(), Route::Gram);
-        prop_assert_eq!(fast.spectrum().rank(), safe.spectrum().rank());
+        // Dependent columns with only a row or two to spare are left to QR, for the sake of 1 − h.
+        let (rank, dimensions) = (safe.spectrum().rank(), safe.responses().dimensions());
+        let tight = (rank + 1..=dimensions).contains(&(shape.1 - fixed)) && dimensions <= rank + 2;
+        prop_assert_eq!(fast.route(), if tight { Route::Qr } else { Route::Gram });
+        prop_assert_eq!(fast.spectrum().rank(), rank);
 
         // Both routes have errors near εσ₁ in X, and a Gram matrix leaves ten digits.
         let (smallest, largest) = safe.spectrum().range();

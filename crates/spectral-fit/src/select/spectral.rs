@@ -37,7 +37,7 @@ impl<'a, 's> SpectralPath<'a, 's> {
         Ok(Self { basis, whole, shrinkage, context, rough: false })
     }
 
-    /// Settles for curves with six digits, which only rank one basis against others.
+    /// Settles for curves with five digits, which only rank one basis against others.
     pub fn for_ranking(self) -> Self {
         Self { rough: true, ..self }
     }

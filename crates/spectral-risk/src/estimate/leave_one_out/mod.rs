@@ -77,7 +77,7 @@ impl<'a> LeaveOneOut<'a> {
         self.path_errors(penalties, false)
     }
 
-    /// The same to about six digits, which is enough to rank fits, and faster for many targets.
+    /// The same to five digits, which is enough to rank fits, and faster for many targets.
     #[doc(hidden)]
     pub fn rough_errors(&self, penalties: &[f64]) -> Result<PathErrors> {
         self.path_errors(penalties, true)

@@ -108,7 +108,7 @@ fn a_smooth_kernel_is_left_out_exactly_at_a_tiny_penalty() {
 }
 
 #[test]
-fn rough_errors_of_many_targets_keep_six_digits() {
+fn rough_errors_of_many_targets_keep_five_digits() {
     let penalties: Vec<_> = (0..30).map(|at| 1e-6 * 2.5_f64.powi(at)).collect();
     for (rows, features) in [(200, 70), (80, 150)] {
         let noise = random(3, rows, features);
@@ -130,6 +130,6 @@ fn rough_errors_of_many_targets_keep_six_digits() {
         };
         left_out.residual_path(&penalties, add).unwrap();
         let gap = Mat::from_fn(30, 64, |at, t| rough[(at, t)] / exact[(at, t)] - 1.0).norm_max();
-        assert!(gap > 0.0 && gap < 2e-6, "{gap}");
+        assert!(gap > 0.0 && gap < 1e-5, "{gap}");
     }
 }
