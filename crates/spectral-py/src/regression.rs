@@ -2,13 +2,12 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use numpy::PyArray2;
+use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use specreg::spectral_io::Recipe;
-use spectral_core::Mat;
 use spectral_fit::{Concern, HeldOutBlock, Regression};
 
-use crate::arrays::{Rows, transposed};
+use crate::arrays::Rows;
 use crate::error::Result;
 use crate::memory::ensure_room;
 use crate::model::Model;
@@ -73,25 +72,24 @@ impl Settings<'_> {
     }
 }
 
-/// Held-out predictions as they are reported, with one column a target.
+/// Held-out predictions as they are reported, one target after another.
 #[derive(Clone, Default)]
-struct HeldOut(Arc<Mutex<Option<Mat<f64>>>>);
+struct HeldOut(Arc<Mutex<Option<Vec<f64>>>>);
 
 impl HeldOut {
     fn follow(&self, regression: Regression, (rows, targets): (usize, usize)) -> Regression {
         let all = self.clone();
         regression.on_held_out(move |block: HeldOutBlock<'_>| {
             let mut all = all.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let all = all.get_or_insert_with(|| Mat::full(rows, targets, f64::NAN));
-            for (target, predicted) in block.predicted.col_iter().enumerate() {
-                let own = all.col_as_slice_mut(target);
+            let all = all.get_or_insert_with(|| vec![f64::NAN; rows * targets]);
+            for (own, predicted) in all.chunks_exact_mut(rows).zip(block.predicted.col_iter()) {
                 block.rows.iter().zip(predicted.iter()).for_each(|(&row, value)| own[row] = *value);
             }
             Ok(())
         })
     }
 
-    fn take(&self) -> Option<Mat<f64>> {
+    fn take(&self) -> Option<Vec<f64>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 }
@@ -116,14 +114,16 @@ pub fn fit<'py>(
     }
     let held_out = HeldOut::default();
     if settings.stores(count, targets) {
-        ensure_room(2 * count * targets, "the held-out predictions")?;
+        ensure_room(count * targets, "the held-out predictions")?;
         regression = held_out.follow(regression.keep_curves(true), (count, targets));
     }
     let fit = settings.fit(&worker, || match sparse {
         Some(x) => regression.fit_sparse(x, &data),
         None => regression.fit_rows(&data),
     })?;
-    Ok(Fit { held_out: held_out.take().map(|all| transposed(py, &all)).transpose()?, ..fit })
+    // They are as large as y, so the array takes them over and makes no copy.
+    let held_out = held_out.take().map(|all| PyArray1::from_vec(py, all).reshape([targets, count]));
+    Ok(Fit { held_out: held_out.transpose()?, ..fit })
 }
 
 /// Classifies the rows of a `specreg._passes.Passes`.

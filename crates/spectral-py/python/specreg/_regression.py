@@ -53,7 +53,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, RegressionResults):
         return values
 
     def _fit_rows(self, settings: Settings, rows: _arrays.Rows) -> "_native.Fit":
-        # Held-out predictions are held twice over, and may take half of the limit unasked.
+        # Held-out predictions are as large as y, and may take a quarter of the limit unasked.
         if settings.store_cv_results is None and 4 * rows.y.nbytes > (
             settings.max_memory or np.inf
         ):
