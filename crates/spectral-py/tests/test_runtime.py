@@ -56,6 +56,7 @@ def test_layout_does_not_matter_and_data_is_unchanged(problem, rng, model, arran
 @pytest.mark.parametrize("arrange", [np.ascontiguousarray, np.asfortranarray, pd.DataFrame])
 def test_float64_is_read_in_place(problem, model, arrange):
     X, Y = map(arrange, problem(3000, 60, 60))
+    model.fit(X[:100], Y[:100])  # The first frame brings imports, which would be counted.
     tracemalloc.start()
     try:
         model.fit(X, Y)
