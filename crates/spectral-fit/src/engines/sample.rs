@@ -26,10 +26,12 @@ pub(crate) enum Division {
         folds: Arc<Folds>,
         summarised: bool,
     },
-    /// The caller's own splits, of which so many are tested.
+    /// The caller's own splits, of which so many are tested. With `summarised`, each gets a summary
+    /// of its test rows if they turn out to be folds.
     Given {
         splits: Arc<[Split]>,
         tested: usize,
+        summarised: bool,
     },
 }
 
@@ -50,7 +52,7 @@ pub(crate) struct Sample<'a> {
     /// The dealt folds that are present, and the fold of each row if rows are in memory.
     present: Vec<u32>,
     labels: Arc<[u32]>,
-    /// A summary for each fold that is present, or one for all the rows, or none.
+    /// A summary for each fold that is present or given, or one for all the rows, or none.
     parts: Vec<Arc<Summary>>,
     /// How many of the first folds are tested.
     tested: usize,
@@ -72,7 +74,17 @@ impl<'a> Sample<'a> {
                 own.parts = vec![Arc::new(method.summarise(&own.features)?)];
             }
             Division::Whole => {}
-            Division::Given { tested, .. } => own.tested = *tested,
+            Division::Given { splits, tested, summarised } => {
+                own.tested = *tested;
+                if let Some(data) = own.data().filter(|_| *summarised)
+                    && let Some(labels) = Split::as_folds(splits, &data)
+                {
+                    let mut parts =
+                        vec![method.empty_summary(shape.features, shape.targets); splits.len()];
+                    absorb(&mut parts, &data, &labels)?;
+                    own.parts = parts.into_iter().map(Arc::new).collect();
+                }
+            }
             Division::Dealt { folds, summarised } => {
                 own.deal(folds);
                 if *summarised {
@@ -189,9 +201,9 @@ impl<'a> Sample<'a> {
             (source, _) => RowSource::Gone(source.shape()),
         };
         let mut own = self.beside(self.features.of_subset(source)?);
+        own.parts = without(&self.parts, fold);
         if fold < self.present.len() {
             (own.present, own.labels) = (without(&self.present, fold), Arc::clone(&self.labels));
-            own.parts = without(&self.parts, fold);
             own.tested = if own.present.len() > 1 { own.present.len() } else { 0 };
         }
         Ok(own)

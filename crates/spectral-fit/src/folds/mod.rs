@@ -30,6 +30,33 @@ impl Split {
     pub fn new(train: Vec<usize>, test: Vec<usize>) -> Self {
         Self { train, test }
     }
+
+    /// The fold of each row, if the splits are folds: each row in use is tested once, and trains
+    /// all the other splits.
+    pub(crate) fn as_folds(splits: &[Self], data: &Data<'_>) -> Option<Vec<u32>> {
+        let mut labels = vec![UNUSED; data.total_rows()];
+        for (fold, split) in (0..).zip(splits) {
+            for row in data.select(&split.test).ok().filter(|test| !test.is_empty())?.indices() {
+                (std::mem::replace(&mut labels[row], fold) == UNUSED).then_some(())?;
+            }
+        }
+        let sorted = |rows: &Data<'_>| {
+            let mut rows: Vec<_> = rows.indices().collect();
+            rows.sort_unstable();
+            rows
+        };
+        let outside = |fold: u32| {
+            let labels = &labels;
+            (0..labels.len()).filter(move |&row| ![UNUSED, fold].contains(&labels[row]))
+        };
+        let trains_on_the_rest = |(fold, split): (u32, &Self)| {
+            let train = data.select(&split.train);
+            train.is_ok_and(|train| !train.is_empty() && outside(fold).eq(sorted(&train)))
+        };
+        let are_folds =
+            outside(UNUSED).eq(sorted(data)) && (0..).zip(splits).all(trains_on_the_rest);
+        are_folds.then_some(labels)
+    }
 }
 
 /// SplitMix64's output function. Folds rest on it, and not on a library's generator, so that a

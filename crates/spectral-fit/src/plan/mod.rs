@@ -44,12 +44,13 @@ impl Plan {
     /// Gram matrices merge by addition, but merging triangles costs as much as p rows each. So
     /// folds that are summarised on one route may go back to their rows on the other.
     pub fn division_for(&self, route: Route) -> Division {
-        match &self.division {
-            Division::Dealt { folds, .. } if route != Route::Gram && !self.summarises_by_qr => {
-                Division::Dealt { folds: Arc::clone(folds), summarised: false }
-            }
-            division => division.clone(),
+        let mut division = self.division.clone();
+        if let Division::Dealt { summarised, .. } | Division::Given { summarised, .. } =
+            &mut division
+        {
+            *summarised &= route == Route::Gram || self.summarises_by_qr;
         }
+        division
     }
 }
 
@@ -102,21 +103,28 @@ fn plan_route(
     };
     let budget = Budget::new(settings, input, access, shape);
     let mut summarises_by_qr = true;
+    let mut shares = |folds: usize, used: usize| {
+        let smaller = |rows: usize| folds <= 32 && folds * size.features <= rows;
+        summarises_by_qr = access != Access::Memory || smaller(used);
+        access == Access::Memory
+            && !design.depends_on_rows()
+            && smaller(2 * used)
+            && budget.check_summaries(size, folds).is_ok()
+    };
     let division = match &settings.splits {
         _ if !needs_folds || access == Access::Summaries => Division::Whole,
         Some(splits) if rule != Rule::Loo => {
             let tested = if rule == Rule::Holdout { splits.len().min(1) } else { splits.len() };
-            Division::Given { splits: Arc::clone(splits), tested }
+            Division::Given {
+                splits: Arc::clone(splits),
+                tested,
+                summarised: shares(splits.len(), shape.rows),
+            }
         }
         _ => {
             let census = census()?;
             let (used, folds) = (census.rows, Folds::new(dealing, census)?);
-            let smaller = |rows: usize| folds.count <= 32 && folds.count * size.features <= rows;
-            let shares = access == Access::Memory
-                && !design.depends_on_rows()
-                && smaller(2 * used)
-                && budget.check_summaries(size, folds.count).is_ok();
-            summarises_by_qr = access != Access::Memory || smaller(used);
+            let shares = shares(folds.count, used);
             Division::Dealt {
                 summarised: shares || access == Access::Stream,
                 folds: Arc::new(folds),

@@ -18,5 +18,6 @@ mod routes;
 mod scores;
 mod selection;
 mod sources;
+mod splits;
 mod stream;
 mod structure;

@@ -48,7 +48,6 @@ fn curves_and_scores_are_those_of_refits_over_shapes_and_condition_numbers() {
             Split::new(train, test)
         };
         let want = grid.map(|k| refitted(prepare, &data, k));
-        // Tall data in given splits has no summaries, and so takes products as wide data does.
         let tuned = prepare(settings("pls")).strengths(grid.into());
         for folded in [
             tuned.clone().folds(FOLDS).shuffle(false),
