@@ -125,3 +125,16 @@ fn models_of_format_version_2_open_whole_and_predict_the_same() {
         assert_keeps(&table(&new), &table(&folder.read(&format!("{name}.csv"))), 1e-7, name);
     }
 }
+
+/// Programs catch panics around models, which compiles only while they are unwind safe.
+#[test]
+fn models_cross_catch_unwind() {
+    use specreg::spectral_fit::{Mat, Predictor};
+
+    fn is_unwind_safe<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    is_unwind_safe::<specreg::Model>();
+    is_unwind_safe::<specreg::spectral_fit::Model>();
+    let predictor = Predictor::new([(1.0, &[2.0][..])]).unwrap();
+    let predict = || predictor.predict(Mat::from_fn(1, 1, |_, _| 3.0).as_ref()).unwrap()[(0, 0)];
+    assert_eq!(std::panic::catch_unwind(predict).unwrap(), 7.0);
+}

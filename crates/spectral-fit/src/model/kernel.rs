@@ -1,6 +1,7 @@
 //! A kernel's values at some training rows, as the features of a linear model.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
@@ -36,6 +37,10 @@ impl KernelInfo {
 /// A kernel of the caller's own. It is code, which no file can hold.
 #[derive(Clone)]
 pub(crate) struct OwnKernel(pub Arc<dyn Kernel>);
+
+// A model only evaluates its kernel, so a panic there leaves the model as it was.
+impl UnwindSafe for OwnKernel {}
+impl RefUnwindSafe for OwnKernel {}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Function {
