@@ -7,6 +7,17 @@ use super::sample::{Kind, kind};
 use crate::Result;
 use crate::error::{Remarks, list};
 
+/// Warns if the `label` of the file's last `line`, which is read as `role`, is that of a summary.
+pub(super) fn warn_of_total(label: &str, line: &str, role: &str, remarks: &mut Remarks) {
+    let label = label.to_lowercase();
+    if ["total", "totals", "grand total", "sum", "mean", "average"]
+        .contains(&label.trim_end_matches(':'))
+    {
+        remarks
+            .warn(format!("the last {line} is labelled {label:?}; remove it if it is not {role}"));
+    }
+}
+
 impl Table {
     /// Leaves out the last lines if each is a lone piece of text that can't be a row, or
     /// starts with `#` in a table that may have comments.
@@ -34,13 +45,7 @@ impl Table {
                 && (after_mark(line, self.dialect).is_some()
                     || (line.starts_with(b"#") && cells.len() != self.needed));
             if !is_note && !is_comment {
-                if ["total", "totals", "grand total", "sum", "mean", "average"]
-                    .contains(&label.trim_end_matches(':'))
-                {
-                    remarks.warn(format!(
-                        "the last row is labelled {label:?}; remove it if it is not an observation"
-                    ));
-                }
+                warn_of_total(&label, "row", "an observation", remarks);
                 break;
             }
             (cut, first_note) = (Some(at + 1), cells[column].text().into_owned());

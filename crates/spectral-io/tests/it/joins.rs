@@ -158,6 +158,23 @@ fn samples_in_columns() {
 }
 
 #[test]
+fn totals_of_samples_in_columns_are_warned_of() {
+    let warnings = |text| {
+        let training = read_with(text, &options(|o| o.transpose = true), &roles("y", |_| {}));
+        training.unwrap().warnings().to_vec()
+    };
+    assert!(warnings("sample,p,q,r\ny,9,5,7\na,1,6,4\n").is_empty());
+    assert_eq!(
+        warnings("sample,p,q,r\ny,9,5,7\na,1,6,4\nTotal,10,11,11\nSource: the lab\n"),
+        ["the last row is labelled \"total\"; remove it if it is not a variable"]
+    );
+    assert_eq!(
+        warnings("sample,p,q,r,Mean\ny,9,5,7,7\na,2,6,4,4\n"),
+        ["the last column is labelled \"mean\"; remove it if it is not an observation"]
+    );
+}
+
+#[test]
 fn a_target_at_the_start_of_a_row_of_values_is_no_header() {
     for text in [
         "sample,1,2,3,4,5,6\ny,.5,.1,.7,.2,.9,.4\n900,1,2,4,3,1,2\n902,5,3,4,1,1,2\n",
