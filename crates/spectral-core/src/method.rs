@@ -12,6 +12,7 @@ pub struct Method {
     pub(crate) threaded: bool,
     pub(crate) need: Need,
     pub(crate) penalties: Option<usize>,
+    pub(crate) for_score: bool,
 }
 
 impl Method {
@@ -48,11 +49,17 @@ impl Method {
         Self { need, ..self }
     }
 
-    /// Says that only ridge is wanted, at about so many `penalties`. With a lesser [`Need`], wide
-    /// data may then be [factored](crate::Decomposition::is_factored), which is faster than finding
-    /// its singular vectors. Under [`Need::Ridge`] the spectrum of such a decomposition is empty.
+    /// Says how many `penalties` [`Need::Ridge`] will be used at. For a few, wide data is
+    /// [factored](crate::Decomposition::is_factored) at each, and its spectrum is left empty.
     pub fn only_ridge(self, penalties: Option<usize>) -> Self {
         Self { penalties, ..self }
+    }
+
+    /// Says that a fit under [`Need::Rank`] serves only to give a score. Large wide data is then
+    /// rounded to 16 bits, which leaves three or four digits in the fits that it
+    /// [trusts](crate::Responses::trusts).
+    pub fn for_score(self, for_score: bool) -> Self {
+        Self { for_score, ..self }
     }
 
     /// Lets a large eigenproblem use all threads. Without this, results have the same bits on any

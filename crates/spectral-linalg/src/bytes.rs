@@ -5,11 +5,7 @@
 use faer::MatMut;
 use rayon::prelude::*;
 
-/// The rows that are multiplied at once, and whose entries are stored together.
-const STRIP: usize = 16;
-
-/// The columns of the result that one task works out. Their rows stay in the second cache.
-const BLOCK: usize = 64;
+use crate::strips::{STRIP, Tile, add_tiles};
 
 /// Four consecutive entries of each row of a strip.
 type Quads = [[i8; 4]; STRIP];
@@ -91,22 +87,9 @@ impl ByteMatrix {
         let (ones, tiler) = (vec![[[largest as u8; 4]; STRIP]; self.filled], &tiler);
         let excess = |first: usize| tiler.tile(self.strip(first), &ones)[0];
         let excess: Vec<_> = (0..self.rows).into_par_iter().step_by(STRIP).map(excess).collect();
-        out.par_col_chunks_mut(BLOCK).enumerate().with_max_len(1).for_each(|(at, mut out)| {
-            let lefts = (at * BLOCK..at * BLOCK + out.ncols()).step_by(STRIP);
-            let own: Vec<_> = lefts.map(|left| (left, raised(left))).collect();
-            for top in (at * BLOCK..self.rows).step_by(STRIP) {
-                for (left, own) in own.iter().filter(|own| own.0 <= top) {
-                    let sums = tiler.tile(self.strip(top), own);
-                    for (j, sums) in (*left..self.rows).zip(&sums) {
-                        let rows = top.max(j)..self.rows.min(top + STRIP);
-                        let out = out.as_mut().get_mut(rows.clone(), j - at * BLOCK);
-                        let pairs = sums.iter().zip(&excess[top / STRIP]).skip(rows.start - top);
-                        out.iter_mut()
-                            .zip(pairs)
-                            .for_each(|(out, (sum, excess))| *out += f64::from(sum - excess));
-                    }
-                }
-            }
+        add_tiles(out, raised, |top, own| {
+            let (sums, excess) = (tiler.tile(self.strip(top), own), &excess[top / STRIP]);
+            sums.map(|sums| std::array::from_fn(|i| f64::from(sums[i] - excess[i])))
         });
     }
 
@@ -164,8 +147,8 @@ impl Tiler {
         Self::Plain
     }
 
-    /// Entry `[j][i]` is the product of row i of `a` and row j of `b`.
-    fn tile(self, a: &[Quads], b: &[[[u8; 4]; STRIP]]) -> [[i32; STRIP]; STRIP] {
+    
+    fn tile(self, a: &[Quads], b: &[[[u8; 4]; STRIP]]) -> Tile<i32> {
         let mut sums = [[0; STRIP]; STRIP];
         match self {
             Self::Plain => {
@@ -190,7 +173,7 @@ impl Tiler {
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 fn add_by_avx2(
-    sums: &mut [[i32; STRIP]; STRIP],
+    sums: &mut Tile<i32>,
     a: &[Quads],
     b: &[[[u8; 4]; STRIP]],
     steps: usize,

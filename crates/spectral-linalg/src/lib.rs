@@ -9,15 +9,18 @@ mod packed;
 mod product;
 mod scaling;
 mod shifted;
+mod shorts;
 mod solve;
 mod stop;
+mod strips;
 mod svd;
 mod triangular;
+mod tridiagonal;
 mod vector;
 
 pub use bytes::ByteMatrix;
 pub use cholesky::{cholesky, cholesky_until, solve_lower, solve_upper};
-pub use eigen::{eigen, eigen_until, eigenvalues, secular_roots};
+pub use eigen::{Eigen, eigen, eigen_until, eigenvalues, secular_roots};
 pub use error::{Error, Result};
 pub use faer::{self, Mat, MatMut, MatRef};
 pub use inverse::{inverse_diagonal, invert_lower, lower_gram};
@@ -25,12 +28,14 @@ pub use product::{
     add_gram, add_product, add_product_threaded, mirror, multiply, multiply_into, multiply_single,
     multiply_threaded, symmetric,
 };
-pub use scaling::scale_rows;
-pub use shifted::{Shifted, is_definite, largest_eigenvalue};
-pub use solve::{inverse_factor, solve, times};
+pub use scaling::{centre_products, scale_rows};
+pub use shifted::{Shifted, Solved, largest_eigenvalue};
+pub use shorts::ShortMatrix;
+pub use solve::{inverse_factor, solve, symmetric_times, times};
 pub use stop::Stop;
 pub use svd::{Svd, svd};
-pub use vector::{column, dot, sum_pairs, vectorised};
+pub use tridiagonal::Tridiagonal;
+pub use vector::{ROUNDER, column, dot, prefetch, sum_pairs, vectorised};
 
 /// Runs both pieces of work, at once if `threaded`.
 fn join<A: Send, B: Send>(

@@ -1,13 +1,27 @@
-//! Scaling of a matrix in place.
+//! Scaling and centring of a matrix in place.
 
 use faer::Mat;
 
-use crate::{Error, Result};
+use crate::{Error, Result, dot, symmetric_times};
 
 /// Multiplies row i of `matrix` by `factors[i]`.
 pub fn scale_rows(matrix: &mut Mat<f64>, factors: &[f64]) {
     for j in 0..matrix.ncols() {
         matrix.col_as_slice_mut(j).iter_mut().zip(factors).for_each(|(value, by)| *value *= by);
+    }
+}
+
+/// Turns the lower triangle of XXᵀ into that of other rows: each less the mean row, which takes these
+/// `shares` of them, and then times its factor.
+pub fn centre_products(lower: &mut Mat<f64>, shares: &[f64], factors: &[f64]) {
+    let mut with_mean = symmetric_times(lower, shares);
+    let half = dot(&with_mean, shares) / 2.0;
+    with_mean.iter_mut().for_each(|value| *value -= half);
+    for j in 0..lower.ncols() {
+        let others = with_mean[j..].iter().zip(&factors[j..]);
+        for (sum, (mean, factor)) in lower.col_as_slice_mut(j)[j..].iter_mut().zip(others) {
+            *sum = (*sum - mean - with_mean[j]) * factor * factors[j];
+        }
     }
 }
 

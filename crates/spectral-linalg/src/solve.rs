@@ -2,11 +2,27 @@
 
 use faer::{Mat, MatRef};
 
-use crate::{cholesky, column, invert_lower, multiply};
+use crate::{cholesky, column, dot, invert_lower, multiply, vectorised};
 
 /// The product of a matrix and a vector.
 pub fn times(matrix: MatRef<'_, f64>, vector: &[f64]) -> Vec<f64> {
     multiply(matrix, column(vector)).col_as_slice(0).to_vec()
+}
+
+/// The product of the symmetric matrix of this lower triangle and a vector.
+pub fn symmetric_times(lower: &Mat<f64>, vector: &[f64]) -> Vec<f64> {
+    let mut product = vec![0.0; vector.len()];
+    vectorised(
+        #[inline(always)]
+        || {
+            for (j, by) in vector.iter().enumerate() {
+                let column = &lower.col_as_slice(j)[j..];
+                product[j] += dot(column, &vector[j..]);
+                product[j + 1..].iter_mut().zip(&column[1..]).for_each(|(sum, x)| *sum += x * by);
+            }
+        },
+    );
+    product
 }
 
 /// The inverse of the Cholesky factor and the logarithm of the determinant, if the matrix is

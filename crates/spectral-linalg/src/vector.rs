@@ -2,6 +2,10 @@
 
 use faer::MatRef;
 
+/// Adding this 1.5 × 2⁵² rounds to a whole number, and leaves that number in the last bits. It
+/// vectorises where a cast doesn't.
+pub const ROUNDER: f64 = 6_755_399_441_055_744.0;
+
 /// Runs a loop with the widest vector instructions that the CPU has. Mark the closure
 /// `#[inline(always)]`.
 #[inline(always)]
@@ -39,7 +43,7 @@ pub(super) fn has_avx2() -> bool {
 
 /// Asks for the cache line `ahead` numbers past the start of `values`, which may be past their end.
 #[inline(always)]
-pub(super) fn prefetch(values: &[f64], ahead: usize) {
+pub fn prefetch<T>(values: &[T], ahead: usize) {
     #[cfg(target_arch = "x86_64")]
     #[allow(unsafe_code)]
     // SAFETY: every x86-64 CPU has SSE, and a prefetch never faults, whatever its address.

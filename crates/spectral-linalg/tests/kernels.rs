@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use faer::{Mat, MatRef};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use spectral_linalg::{self as linalg, Error, Stop};
+use spectral_linalg::{self as linalg, Eigen, Error, Shifted, Stop};
 
 fn random(rows: usize, columns: usize) -> Mat<f64> {
     let mut rng = ChaCha8Rng::seed_from_u64((1000 * rows + columns) as u64);
@@ -65,8 +65,19 @@ fn checked_eigenvalues(matrix: &Mat<f64>) -> Vec<f64> {
     assert!((image - stretched).norm_max() <= 1e-14 * norm);
     assert!((overlaps - Mat::<f64>::identity(size, size)).norm_max() < 2e-14);
     assert!(values.is_sorted_by(|a, b| a >= b));
-    let alone = linalg::eigenvalues(matrix.clone(), false).unwrap();
-    assert!(values.iter().zip(alone).all(|(a, b)| (a - b).abs() <= 1e-13 * norm));
+    let (unformed, stop) = (Eigen::new(matrix.clone(), false, Stop::default()).unwrap(), Stop::default());
+    assert!(values.iter().zip(unformed.values()).all(|(a, b)| (a - b).abs() <= 1e-13 * norm));
+    let formed = unformed.vectors(size, stop).unwrap();
+    let some = unformed.vectors(size / 3, stop).unwrap();
+    assert!((some - formed.subcols(0, size / 3)).norm_max() < 1e-14);
+    // A few columns and many take different ways through the reflections.
+    for right in [random(size, 2), random(size, 40)] {
+        let along = product(formed.transpose(), right.as_ref());
+        assert!((unformed.along(right.as_ref(), stop).unwrap() - along).norm_max() < 1e-13);
+        let first = right.subrows(0, size - 1);
+        let image = product(formed.subcols(0, size - 1), first);
+        assert!((unformed.times(first, stop).unwrap() - image).norm_max() < 1e-13);
+    }
     values
 }
 
@@ -133,6 +144,22 @@ fn the_cholesky_factor_gives_the_matrix_back_and_inverts_it() {
         assert!((&whole - &inverse).norm_l2() / inverse.norm_l2() < 1e-13);
         assert!(linalg::cholesky(-matrix).is_none());
     }
+}
+
+#[test]
+fn sweeps_and_factors_give_the_same_inverses() {
+    let (a, right, stop) = (random(90, 130), random(130, 3), Stop::default());
+    let matrix = product(a.transpose(), a.as_ref());
+    let reduced = Eigen::new(matrix.clone(), true, stop).unwrap().tridiagonal(stop).unwrap();
+    let shifts = [0.1, 30.0];
+    for (swept, shift) in reduced.solve_each(&shifts, right.as_ref(), stop).unwrap().iter().zip(shifts) {
+        let back = product(matrix.as_ref(), swept.product.as_ref()) + shift * &swept.product;
+        assert!((back - &right).norm_max() < 1e-11);
+        let factored = Shifted::new(&matrix, shift, stop).unwrap().solved(right.clone(), stop).unwrap();
+        assert!((&swept.product - factored.product).norm_max() < 1e-10);
+        assert!(swept.diagonal.iter().zip(factored.diagonal).all(|(a, b)| (a / b - 1.0).abs() < 1e-11));
+    }
+    assert!(matches!(reduced.solve_each(&[-1.0], right.as_ref(), stop), Err(Error::IllConditioned)));
 }
 
 #[test]

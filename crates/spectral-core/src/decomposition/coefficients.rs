@@ -2,9 +2,9 @@
 
 use faer::{Mat, MatRef};
 
-use super::{Decomposition, Right, implicit};
+use super::{Decomposition, Form, Right, implicit};
 use crate::{Error, Filter, Result};
-use spectral_linalg::{self as linalg, multiply_threaded};
+use spectral_linalg::{self as linalg, Stop};
 
 /// Two factors of the coefficients, and the intercepts.
 type Dual = ([Mat<f64>; 2], Vec<f64>);
@@ -49,11 +49,11 @@ impl Decomposition<'_> {
         let pays = targets >= 64
             && features * targets >= (2 * self.rows() * (features + targets)).max(1 << 20);
         let data = match &self.right {
-            Right::Implicit(data) if pays && self.fixed_rank() == 0 => data,
+            Right::Implicit(data) if pays && self.fixed_rank() == 0 && !frame.kernel => data,
             _ => return Ok(None),
         };
         let (rows, weights) =
-            (implicit::transposed_rows(frame, data)?, implicit::dual(self, coordinates)?);
+            (implicit::transposed_rows(frame, data)?, implicit::dual(self, coordinates, data.stop())?);
         Error::check_finite("the coefficient matrix", weights.as_ref())?;
         let at =
             |point| linalg::times(weights.transpose(), &linalg::times(rows.transpose(), point));
@@ -82,10 +82,7 @@ impl Decomposition<'_> {
             "directions",
             self.spectrum().rank(),
         )?;
-        let coefficients = match &self.right {
-            Right::Explicit(basis) => multiply_threaded(basis.as_ref(), coordinates),
-            Right::Implicit(data) => implicit::expand(self, data, coordinates)?,
-        };
+        let coefficients = self.basis_times(coordinates)?;
         Error::check_finite("the coefficient matrix", coefficients.as_ref())?;
         Ok(coefficients)
     }
@@ -110,7 +107,7 @@ impl Decomposition<'_> {
     pub fn into_owned(self) -> Decomposition<'static> {
         let basis = match self.right {
             Right::Explicit(basis) => basis,
-            Right::Implicit(_) => self.basis_or_nan(),
+            Right::Deferred(_) | Right::Implicit(_) => self.basis_or_nan(),
         };
         let Self { responses, frame, left, route, growth, .. } = self;
         Decomposition {
@@ -126,12 +123,9 @@ impl Decomposition<'_> {
 
     /// The matrix that [`expand`](Self::expand) multiplies by. For wide data it is as large as X.
     pub fn basis(&self) -> Result<Mat<f64>> {
-        let rank = self.spectrum().rank();
-        match &self.right {
-            Right::Explicit(basis) => Ok(basis.clone()),
-            Right::Implicit(data) => {
-                implicit::expand(self, data, Mat::identity(rank, rank).as_ref())
-            }
+        match self.form_of_basis(Stop::default())? {
+            Form::Matrix(basis) => Ok(basis.clone()),
+            Form::Rows(data) => implicit::basis(self, data),
         }
     }
 

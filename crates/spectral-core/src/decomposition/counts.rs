@@ -9,7 +9,7 @@
 
 use faer::Mat;
 use rayon::prelude::*;
-use spectral_linalg::{ByteMatrix, dot, vectorised};
+use spectral_linalg::{ByteMatrix, ROUNDER, centre_products, vectorised};
 
 use super::pass::{Columns, Pass, TILE};
 use crate::summary::{Moments, Panel};
@@ -22,9 +22,6 @@ const GATHERED: usize = 16 * TILE;
 
 /// One entry in so many may be no byte. With more, products of `f64` would be as fast.
 const SPARSITY: usize = 10;
-
-/// Adding 1.5 × 2⁵² rounds to a whole number, and leaves that number in the last bits.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
 pub(super) struct Counts<'p, 'a> {
     pass: &'p Pass<'a>,
@@ -140,23 +137,8 @@ impl<'p, 'a> Counts<'p, 'a> {
         }
         let per_weight = f64::from(self.pass.method.intercept) / weights.iter().sum::<f64>();
         let shares: Vec<_> = weights.iter().map(|weight| weight * per_weight).collect();
-        // Each row's product with the mean row, and the mean row's with itself.
-        let mut with_mean = vec![0.0; rows];
-        for j in 0..rows {
-            let column = &sums.col_as_slice(j)[j..];
-            with_mean[j] += dot(column, &shares[j..]);
-            let below = with_mean[j..].iter_mut().zip(column).skip(1);
-            below.for_each(|(with_mean, sum)| *with_mean += sum * shares[j]);
-        }
-        let half = dot(&with_mean, &shares) / 2.0;
-        with_mean.iter_mut().for_each(|value| *value -= half);
         let roots: Vec<_> = weights.iter().map(|weight| weight.sqrt()).collect();
-        for j in 0..rows {
-            let others = with_mean[j..].iter().zip(&roots[j..]);
-            for (sum, (mean, root)) in sums.col_as_slice_mut(j)[j..].iter_mut().zip(others) {
-                *sum = (*sum - mean - with_mean[j]) * root * roots[j];
-            }
-        }
+        centre_products(&mut sums, &shares, &roots);
         Some(sums)
     }
 }

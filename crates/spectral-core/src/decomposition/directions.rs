@@ -1,20 +1,36 @@
 //! The singular vectors of tall data, as either route gives them.
 
 use faer::{Mat, MatRef};
-use spectral_linalg::{self as linalg, multiply_threaded};
+use spectral_linalg::{self as linalg, Stop, multiply_threaded};
 
 use super::frame::Frame;
 use super::graded;
+use super::right::Unformed;
 use crate::Result;
 
 /// Every direction of the columns in use, before the rank is decided.
 pub(super) struct Directions {
     pub values: Vec<f64>,
-    pub v: Mat<f64>,
+    pub v: Vectors,
     pub along: Mat<f64>,
     pub least_knee: f64,
     /// Whether errors are relative to each column's size, and the rank has been decided.
     pub graded: bool,
+}
+
+/// V, with a row for each column in use.
+pub(super) enum Vectors {
+    Formed(Mat<f64>),
+    Unformed(Box<Unformed>),
+}
+
+impl Vectors {
+    pub fn formed(self, stop: Stop<'_>) -> Result<Mat<f64>> {
+        match self {
+            Self::Formed(v) => Ok(v),
+            Self::Unformed(own) => own.form(stop),
+        }
+    }
 }
 
 /// The SVD of a QR triangle. If columns were left out it is taller than wide, and `along` has
@@ -40,5 +56,5 @@ pub(super) fn from_triangle(
         linalg::add_product_threaded(left.as_mut(), svd.u.as_ref(), along.as_ref(), -1.0);
         along.resize_with(along.nrows() + 1, along.ncols(), |_, target| left.col(target).norm_l2());
     }
-    Ok(Directions { values: svd.values, v: svd.v, along, least_knee: 0.0, graded })
+    Ok(Directions { values: svd.values, v: Vectors::Formed(svd.v), along, least_knee: 0.0, graded })
 }

@@ -69,6 +69,13 @@ impl Frame {
         (0..y.len()).map(intercept).collect()
     }
 
+    /// Whether all these singular values stand above rounding, whatever their directions are.
+    pub fn are_significant(&self, values: &[f64]) -> bool {
+        let noise = (0..self.factors.len()).map(|j| self.noise(j)).fold(0.0, f64::max);
+        values.len() <= self.dimensions()
+            && values.iter().all(|&value| value > noise.max(self.tolerance() * values[0]))
+    }
+
     /// The directions that stand above rounding, given V with a row for each of `columns`.
     pub fn significant(&self, values: &[f64], v: MatRef<'_, f64>, columns: &[usize]) -> Vec<usize> {
         let noise: Vec<_> = columns.iter().map(|&j| self.noise(j)).collect();
@@ -79,12 +86,12 @@ impl Frame {
         (0..values.len()).filter(stands).take(self.dimensions()).collect()
     }
 
-    /// diag(factors) V for some `directions`, with zero rows for the columns that were left out.
-    pub fn basis(&self, v: MatRef<'_, f64>, columns: &[usize], directions: &[usize]) -> Mat<f64> {
-        let mut basis = Mat::zeros(self.factors.len(), directions.len());
-        for (at, &direction) in directions.iter().enumerate() {
+    /// diag(factors) V, with zero rows for the columns that were left out.
+    pub fn basis(&self, v: MatRef<'_, f64>, columns: &[usize]) -> Mat<f64> {
+        let mut basis = Mat::zeros(self.factors.len(), v.ncols());
+        for (at, direction) in v.col_iter().enumerate() {
             let out = basis.col_as_slice_mut(at);
-            for (&j, value) in columns.iter().zip(v.col(direction).iter()) {
+            for (&j, value) in columns.iter().zip(direction.iter()) {
                 out[j] = value * self.factors[j];
             }
         }

@@ -1,4 +1,6 @@
 //! Products with V = XᵀUΣ⁻¹ that go through the training rows, a tile of columns at a time.
+//!
+//! The coefficients of a kernel are dual, so there each row stands for its own column, times √w.
 
 use std::ops::Range;
 
@@ -6,10 +8,10 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::pass::{TILE, tiles};
-use super::{Decomposition, Frame};
+use super::{Decomposition, Frame, Left};
 use crate::summary::{Chunk, Panel};
 use crate::{Data, Error, Result};
-use spectral_linalg::{self as linalg, add_product, multiply, multiply_threaded};
+use spectral_linalg::{self as linalg, Stop, add_product};
 
 /// Some rows, with their scores on the fixed columns.
 struct Block<'b> {
@@ -47,25 +49,41 @@ impl Block<'_> {
     }
 }
 
-/// diag(factors) XᵀUΣ⁻¹ times `coordinates`.
-pub(super) fn expand(
-    decomposition: &Decomposition<'_>,
-    data: &Data<'_>,
-    coordinates: MatRef<'_, f64>,
-) -> Result<Mat<f64>> {
-    from_dual(&decomposition.frame, data, dual(decomposition, coordinates)?.as_ref())
+/// The column of each row of a kernel, and that row's √w.
+fn kernel_columns<'b>(frame: &'b Frame, chunk: &'b Chunk) -> impl Iterator<Item = (usize, f64)> + 'b {
+    let columns = (0..frame.factors.len()).filter(|&j| frame.factors[j] > 0.0);
+    columns.zip(chunk.weights.iter().map(|weight| weight.sqrt()))
+}
+
+impl Decomposition<'_> {
+    pub(super) fn left(&self) -> Result<&Left> {
+        self.left.as_ref().ok_or(Error::IllConditioned)
+    }
+
+    fn inverse_sigma(&self) -> Vec<f64> {
+        self.spectrum().singular_values().iter().map(|sigma| sigma.recip()).collect()
+    }
 }
 
 /// UΣ⁻¹ times `coordinates`.
 pub(super) fn dual(
     decomposition: &Decomposition<'_>,
     coordinates: MatRef<'_, f64>,
+    stop: Stop<'_>,
 ) -> Result<Mat<f64>> {
-    let u = decomposition.left.as_ref().ok_or(Error::IllConditioned)?;
-    let sigma = decomposition.spectrum().singular_values();
     let mut scaled = coordinates.to_owned();
-    linalg::scale_rows(&mut scaled, &sigma.iter().map(|s| s.recip()).collect::<Vec<_>>());
-    Ok(multiply_threaded(u.as_ref(), scaled.as_ref()))
+    linalg::scale_rows(&mut scaled, &decomposition.inverse_sigma());
+    decomposition.left()?.times(scaled.as_ref(), stop)
+}
+
+/// diag(factors) XᵀUΣ⁻¹.
+pub(super) fn basis(decomposition: &Decomposition<'_>, data: &Data<'_>) -> Result<Mat<f64>> {
+    let u = decomposition.left()?.matrix(data.stop())?;
+    let mut basis = from_dual(&decomposition.frame, data, u.as_ref())?;
+    for (k, inverse) in decomposition.inverse_sigma().iter().enumerate() {
+        basis.col_as_slice_mut(k).iter_mut().for_each(|value| *value *= inverse);
+    }
+    Ok(basis)
 }
 
 /// diag(factors) Xᵀ itself, where no column is fixed.
@@ -84,15 +102,22 @@ pub(super) fn transposed_rows(frame: &Frame, data: &Data<'_>) -> Result<Mat<f64>
 /// diag(factors) Xᵀ times `dual`.
 pub(super) fn from_dual(frame: &Frame, data: &Data<'_>, dual: MatRef<'_, f64>) -> Result<Mat<f64>> {
     let chunk = &Chunk::new(data, 0..data.len());
-    let fixed = frame.fixed_scores(data, chunk)?;
-    let training = Block { frame, data, chunk, fixed: fixed.as_ref() };
     let mut coefficients = Mat::zeros(frame.factors.len(), dual.ncols());
-    let tiles = coefficients.as_mut().par_row_chunks_mut(TILE).enumerate();
-    tiles.try_for_each_init(Panel::default, |panel, (at, out)| {
-        training.load_scaled(at * TILE..at * TILE + out.nrows(), panel).map(|()| {
-            linalg::multiply_into(out, panel.view().transpose(), dual);
-        })
-    })?;
+    if frame.kernel {
+        for (at, dual) in dual.col_iter().enumerate() {
+            let (out, columns) = (coefficients.col_as_slice_mut(at), kernel_columns(frame, chunk));
+            columns.zip(dual.iter()).for_each(|((j, root), value)| out[j] = value * root);
+        }
+    } else {
+        let fixed = frame.fixed_scores(data, chunk)?;
+        let training = Block { frame, data, chunk, fixed: fixed.as_ref() };
+        let tiles = coefficients.as_mut().par_row_chunks_mut(TILE).enumerate();
+        tiles.try_for_each_init(Panel::default, |panel, (at, out)| {
+            training.load_scaled(at * TILE..at * TILE + out.nrows(), panel).map(|()| {
+                linalg::multiply_into(out, panel.view().transpose(), dual);
+            })
+        })?;
+    }
     frame.fixed.complete(&mut coefficients);
     Ok(coefficients)
 }
@@ -116,20 +141,25 @@ pub(super) fn times_basis(
     rows: usize,
     load: impl Fn(Range<usize>, &mut Panel) -> Result<()>,
 ) -> Result<Mat<f64>> {
-    let u = decomposition.left.as_ref().ok_or(Error::IllConditioned)?;
     let (frame, chunk) = (&decomposition.frame, &Chunk::new(data, 0..data.len()));
     let fixed = frame.fixed_scores(data, chunk)?;
     let training = Block { frame, data, chunk, fixed: fixed.as_ref() };
-    let mut products = Mat::zeros(rows, data.len());
+    let mut products = Mat::zeros(data.len(), rows);
     let (mut old_tile, mut new_tile) = (Panel::default(), Panel::default());
+    let mut columns = kernel_columns(frame, chunk).enumerate().peekable();
     for tile in tiles(0..decomposition.features()) {
-        training.load_scaled(tile.clone(), &mut old_tile)?;
-        load(tile, &mut new_tile)?;
-        add_product(products.as_mut(), new_tile.view(), old_tile.view().transpose(), 1.0);
+        load(tile.clone(), &mut new_tile)?;
+        if frame.kernel {
+            while let Some((i, (j, root))) = columns.next_if(|own| own.1.0 < tile.end) {
+                let pairs = products.row_mut(i).iter_mut().zip(new_tile.view().col(j - tile.start).iter());
+                pairs.for_each(|(out, value)| *out = value * root);
+            }
+        } else {
+            training.load_scaled(tile, &mut old_tile)?;
+            add_product(products.as_mut(), old_tile.view(), new_tile.view().transpose(), 1.0);
+        }
     }
-    let mut scores = multiply(products.as_ref(), u.as_ref());
-    for (i, sigma) in decomposition.spectrum().singular_values().iter().enumerate() {
-        scores.col_as_slice_mut(i).iter_mut().for_each(|score| *score /= sigma);
-    }
-    Ok(scores)
+    let mut scores = decomposition.left()?.along(products.as_ref(), data.stop())?;
+    linalg::scale_rows(&mut scores, &decomposition.inverse_sigma());
+    Ok(scores.transpose().to_owned())
 }

@@ -6,11 +6,11 @@
 use faer::{Mat, MatRef};
 
 use super::pass::{Columns, Pass, tiles};
-use super::{Decomposition, Right};
+use super::{Decomposition, Left, Right};
 use crate::kernel::centres::{SLACK, rank};
 use crate::summary::Panel;
 use crate::{Data, Error, Method, Result, Structure};
-use spectral_linalg as linalg;
+use spectral_linalg::Eigen;
 
 pub(super) fn decompose<'a>(
     data: &Data<'a>,
@@ -39,50 +39,29 @@ pub(super) fn decompose<'a>(
     // The rounding of K's entries is relative to their size before centring.
     let sizes = columns.iter().zip(&roots).map(|(&j, root)| frame.x.size(j) * root);
     let size = sizes.fold(0.0, f64::max);
-    let mut kernel = pass.deflation.shrink_symmetric(kernel);
-    symmetrise(&mut kernel, size)?;
-    let (eigenvalues, vectors) = linalg::eigen_until(kernel, method.threaded, data.stop())?;
-    let rank = rank(&eigenvalues, size)?;
-
-    let u = pass.deflation.restore(vectors.as_ref(), &(0..rank).collect::<Vec<_>>());
-    drop(vectors);
-    let values: Vec<_> = eigenvalues[..rank].iter().map(|d| d.sqrt()).collect();
-    let mut basis = dual_basis(u.as_ref(), &values, &roots, &columns, features);
-    frame.fixed.complete(&mut basis);
-    pass.finish(frame, values, u, Right::Explicit(basis))
+    let deflation = &pass.deflation;
+    let lower = symmetrised(deflation.shrink(deflation.shrink(kernel.as_mut()).transpose_mut()).as_ref(), size)?;
+    drop(kernel);
+    let eigen = Eigen::new(lower, method.threaded, data.stop())?;
+    let rank = rank(eigen.values(), size)?;
+    let values = eigen.values()[..rank].iter().map(|d| d.sqrt()).collect();
+    let u = Left::new(&pass, eigen, rank)?;
+    pass.finish(frame, values, u, Right::Implicit(data.clone()))
 }
 
-/// Averages the two triangles into the lower one, unless they disagree.
-fn symmetrise(kernel: &mut Mat<f64>, size: f64) -> Result<()> {
-    let rounding = 64.0 * f64::EPSILON * size;
-    let allowed = SLACK * kernel.norm_max() + rounding;
-    for j in 0..kernel.ncols() {
-        for i in j + 1..kernel.nrows() {
-            if (kernel[(i, j)] - kernel[(j, i)]).abs() > allowed {
-                let message = "the kernel matrix is not symmetric; its columns must be in the \
-                               order of its rows";
-                return Err(Error::NotAKernel(message.into()));
+/// The mean of the two triangles as a lower one, unless they disagree.
+fn symmetrised(kernel: MatRef<'_, f64>, size: f64) -> Result<Mat<f64>> {
+    let allowed = SLACK * kernel.norm_max() + 64.0 * f64::EPSILON * size;
+    let (mut lower, mut most) = (Mat::zeros(kernel.nrows(), kernel.ncols()), 0.0_f64);
+    // Eight columns at a time, so that both triangles are read in runs.
+    for first in (0..kernel.ncols()).step_by(8) {
+        for i in first..kernel.nrows() {
+            for j in first..(first + 8).min(i + 1) {
+                most = most.max((kernel[(i, j)] - kernel[(j, i)]).abs());
+                lower[(i, j)] = 0.5 * (kernel[(i, j)] + kernel[(j, i)]);
             }
-            kernel[(i, j)] = kernel[(i, j)].midpoint(kernel[(j, i)]);
         }
     }
-    Ok(())
-}
-
-/// SUΣ⁻¹, in the rows of the kernel's `columns`.
-fn dual_basis(
-    u: MatRef<'_, f64>,
-    values: &[f64],
-    roots: &[f64],
-    columns: &[usize],
-    features: usize,
-) -> Mat<f64> {
-    let mut basis = Mat::zeros(features, values.len());
-    for (k, sigma) in values.iter().enumerate() {
-        let out = basis.col_as_slice_mut(k);
-        for ((&j, root), entry) in columns.iter().zip(roots).zip(u.col(k).iter()) {
-            out[j] = entry * root / sigma;
-        }
-    }
-    basis
+    let message = "the kernel matrix is not symmetric; its columns must be in the order of its rows";
+    if most > allowed { Err(Error::NotAKernel(message.into())) } else { Ok(lower) }
 }

@@ -1,10 +1,10 @@
-//! Rows whose leave-one-out residuals can't be had from their leverage.
+//! Leave-one-out residuals that don't come from a pass over the rows' leverages.
 
 use faer::{Mat, MatRef};
 
-use super::{Decomposition, Right, implicit};
+use super::{Decomposition, Form, Right, implicit};
 use crate::{Data, Error, Method, Responses, Result, Route, Rows, Shape, Structure};
-use spectral_linalg::multiply;
+use spectral_linalg::{Solved, Stop, multiply};
 
 /// A row, multiplied by √w, as a fit to all the other rows sees it. With that fit's coordinates a,
 /// its residuals are `targets − scores · a`.
@@ -63,6 +63,34 @@ impl Rows for Others<'_> {
 }
 
 impl Decomposition<'_> {
+    /// Ridge's leave-one-out residuals times √w, if wide data can have them without singular vectors.
+    /// For each penalty there is a row for each row in use, and a column for each target.
+    ///
+    /// With M = (XXᵀ + λI)⁻¹, that of row i is (My)ᵢ/Mᵢᵢ.
+    pub fn left_out(&self, penalties: &[f64]) -> Result<Option<Vec<Mat<f64>>>> {
+        let Right::Implicit(data) = &self.right else { return Ok(None) };
+        let residuals = |Solved { product, diagonal }: &Solved| {
+            let all = Mat::from_fn(self.rows(), self.targets(), |i, t| product[(i, t)] / diagonal[i]);
+            let is_sound = diagonal.iter().all(|entry| entry.is_normal()) && all.is_all_finite();
+            if is_sound { Ok(all) } else { Err(Error::IllConditioned) }
+        };
+        match &self.factored {
+            Some(own) => Some(own.fits(penalties, data.stop())?.iter().map(|fit| residuals(&fit.1)).collect()),
+            None => {
+                let solved = self.left()?.solve_each(&self.responses, penalties, data.stop())?;
+                solved.map(|all| all.iter().map(residuals).collect())
+            }
+        }
+        .transpose()
+    }
+
+    /// The responses of its own targets in the rows in use of `data`, as they were given.
+    pub fn responses_of(&self, data: &Data<'_>) -> Result<Mat<f64>> {
+        self.check_block(data)?;
+        let first = self.frame.first_target;
+        Ok(Mat::from_fn(data.len(), self.targets(), |i, t| data.response(data.index(i), first + t)))
+    }
+
     /// Decomposes the `rows` again without one of them, with the columns' factors as they are.
     pub fn refit_without(&self, rows: &dyn Rows, row: usize) -> Result<UnseenRow> {
         let frame = &self.frame;
@@ -120,12 +148,14 @@ impl Decomposition<'_> {
     /// The rows of the [`basis`](Self::basis) for the fixed columns that are not dependent.
     pub fn fixed_basis(&self) -> Result<Mat<f64>> {
         let (fixed, rank) = (&self.frame.fixed, self.spectrum().rank());
-        match &self.right {
-            _ if fixed.rank() == 0 => Ok(Mat::zeros(0, rank)),
-            Right::Explicit(basis) => {
+        if fixed.rank() == 0 {
+            return Ok(Mat::zeros(0, rank));
+        }
+        match self.form_of_basis(Stop::default())? {
+            Form::Matrix(basis) => {
                 Ok(Mat::from_fn(fixed.rank(), rank, |at, k| basis[(fixed.columns[at], k)]))
             }
-            Right::Implicit(data) => {
+            Form::Rows(data) => {
                 let along = implicit::times_basis(self, data, fixed.rank(), |tile, panel| {
                     panel.resize(fixed.rank(), tile.len());
                     panel.view_mut().copy_from(fixed.loadings.get(.., tile));

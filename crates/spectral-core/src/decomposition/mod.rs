@@ -12,11 +12,13 @@ mod graded;
 mod held_out;
 mod implicit;
 mod kernel;
+mod left;
 mod left_out;
 mod pass;
 mod polish;
 mod projection;
 mod refine;
+mod right;
 mod routes;
 mod second_gram;
 mod tall;
@@ -26,13 +28,17 @@ mod weak_sums;
 mod wide;
 mod wide_gram;
 
+use std::sync::OnceLock;
+
 use faer::{Mat, MatRef};
 use frame::Frame;
+use left::Left;
+use right::{Form, Right};
 pub use held_out::HeldOut;
 pub use left_out::UnseenRow;
 pub use projection::Projection;
 
-use crate::{Data, Error, GRAM_CONDITION, Method, Response, Responses, Result, Route, Spectrum};
+use crate::{Data, Error, GRAM_CONDITION, Method, Need, Response, Responses, Result, Route, Spectrum};
 
 /// X = UΣVᵀ and UᵀY, from which every filter's coefficients follow cheaply.
 ///
@@ -45,7 +51,7 @@ pub struct Decomposition<'a> {
     frame: Frame,
     right: Right<'a>,
     /// U, which only wide data keeps.
-    left: Option<Mat<f64>>,
+    left: Option<Left>,
     /// What stands in for both U and V, if only ridge is wanted.
     factored: Option<std::sync::Arc<factored::Factored>>,
     route: Route,
@@ -53,13 +59,28 @@ pub struct Decomposition<'a> {
     growth: f64,
 }
 
-#[derive(Clone, Debug)]
-enum Right<'a> {
-    /// diag(factors) V, which maps coordinates straight to coefficients. The rows of fixed columns
-    /// take back what those columns explain of the others.
-    Explicit(Mat<f64>),
-    /// V = XᵀUΣ⁻¹ is as large as X, so the rows stand in for it.
-    Implicit(Data<'a>),
+/// Whether singular vectors are formed only on first use. With few `targets` they may never be.
+fn defers_vectors(method: &Method, targets: usize, rank: usize) -> bool {
+    method.need != Need::Everything && (targets == 1 || 16 * targets <= rank)
+}
+
+/// The cell's value, made first if it has none. `OnceLock::get_or_init` would deadlock if a thread
+/// that waits inside `make` took up another task that wants the same cell.
+#[doc(hidden)]
+pub fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
+
+/// Keeps some columns of a matrix, which are listed in increasing order.
+fn keep_columns(mut matrix: Mat<f64>, kept: &[usize]) -> Mat<f64> {
+    for (to, &from) in kept.iter().enumerate() {
+        faer::perm::swap_cols_idx(matrix.as_mut(), to, from);
+    }
+    matrix.truncate(matrix.nrows(), kept.len());
+    matrix
 }
 
 impl<'a> Decomposition<'a> {

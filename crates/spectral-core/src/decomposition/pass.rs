@@ -7,10 +7,10 @@ use faer::{Mat, MatRef};
 use super::deflation::Deflation;
 use super::fixed::{self, Fixed};
 use super::frame::{Frame, Remainder, Scaling};
-use super::{Decomposition, GRAM_CONDITION, Right};
+use super::{Decomposition, GRAM_CONDITION, Left, Right};
 use crate::summary::{Chunk, Moments, Panel};
 use crate::{Data, Error, Method, Responses, Result, Route, Spectrum, Structure};
-use spectral_linalg::{self as linalg, multiply, multiply_threaded};
+use spectral_linalg::multiply;
 
 /// Columns prepared at a time.
 pub(super) const TILE: usize = 256;
@@ -178,14 +178,15 @@ impl<'a> Pass<'a> {
         self,
         frame: Frame,
         values: Vec<f64>,
-        u: Mat<f64>,
+        u: Left,
         right: Right<'a>,
     ) -> Result<Decomposition<'a>> {
-        let mut y = self.y;
-        let along = multiply_threaded(u.transpose(), y.view());
+        let (mut y, stop, rank) = (self.y, self.data.stop(), values.len());
+        let along = u.along(y.view(), stop)?;
         let mut outside = vec![0.0; frame.y.len()];
-        if u.ncols() < frame.dimensions() {
-            linalg::add_product_threaded(y.view_mut(), u.as_ref(), along.as_ref(), -1.0);
+        if rank < frame.dimensions() {
+            let mut left = y.view_mut();
+            left -= u.times(along.as_ref(), stop)?;
             outside = y.view().col_iter().map(|left| left.squared_norm_l2()).collect();
         }
         let spectrum = Spectrum::new(values)?;
@@ -194,7 +195,7 @@ impl<'a> Pass<'a> {
         let squared = route == Route::Gram && !self.kernel;
         // Null directions were split off by a second Gram matrix, as exactly as QR does it. A larger
         // figure would make leave-one-out take a small part of a row in them for rounding.
-        let squared = squared && u.ncols() == frame.dimensions();
+        let squared = squared && rank == frame.dimensions();
         let growth = frame.fixed.growth
             + if squared { (largest / smallest).min(GRAM_CONDITION) } else { 1.0 };
         let responses =

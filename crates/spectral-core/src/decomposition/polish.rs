@@ -6,10 +6,13 @@
 
 use faer::{Mat, MatRef};
 
-use super::{Decomposition, Frame, Right, implicit};
+use super::{Decomposition, Form, Frame, Right, implicit};
 use crate::summary::{Chunk, Panel};
 use crate::{Data, Error, GRAM_CONDITION, Result, Rows};
-use spectral_linalg::{add_product_threaded, multiply_threaded};
+use spectral_linalg::{Stop, add_product_threaded, multiply_threaded};
+
+/// The largest κ at which εκ is below the rounding of single precision.
+const SINGLE_CONDITION: f64 = f32::EPSILON as f64 / 2.0 / f64::EPSILON;
 
 /// Gives `visit` the rows a panel at a time, centred and weighted, with their residuals.
 fn residuals(
@@ -82,11 +85,14 @@ impl Decomposition<'_> {
             };
             self.expand(Mat::from_fn(sigma.len(), count * targets, coordinate).as_ref())?
         };
+        // Digits below the rounding of single precision are of no use to data that came in it.
+        let is_single = rows.in_memory().is_some_and(|data| data.is_single());
+        let trusted = if is_single { SINGLE_CONDITION } else { GRAM_CONDITION };
         let mut intercepts = Vec::new();
         for (row, own) in penalties.row_iter().enumerate() {
             let own: Vec<_> = own.iter().copied().collect();
             let mut rough: Vec<_> =
-                own.iter().copied().filter(|&one| self.condition(one) > GRAM_CONDITION).collect();
+                own.iter().copied().filter(|&one| self.condition(one) > trusted).collect();
             rough.sort_by(f64::total_cmp);
             rough.dedup();
             let mut place = all.subcols_mut(row * targets, targets);
@@ -109,23 +115,17 @@ impl Decomposition<'_> {
         coefficients: &mut Mat<f64>,
     ) -> Result<()> {
         let (frame, d) = (&self.frame, self.spectrum().eigenvalues().collect::<Vec<_>>());
-        let solve = |vectors: &Mat<f64>, along: MatRef<'_, f64>| {
-            let shrunk = |i: usize, t: usize| along[(i, t)] / (d[i] + penalties[t]);
-            multiply_threaded(
-                vectors.as_ref(),
-                Mat::from_fn(d.len(), along.ncols(), shrunk).as_ref(),
-            )
+        let shrunk = |along: MatRef<'_, f64>| {
+            Mat::from_fn(d.len(), along.ncols(), |i, t| along[(i, t)] / (d[i] + penalties[t]))
         };
-        let project = |vectors: &Mat<f64>, right: Mat<f64>| {
-            multiply_threaded(vectors.transpose(), right.as_ref())
-        };
-        match (&self.right, &self.left) {
-            (Right::Implicit(data), Some(u)) => {
-                let dual = solve(u, self.responses.along());
-                let solve = |gaps| Ok(solve(u, project(u, gaps).as_ref()));
+        match (self.form_of_basis(Stop::default())?, &self.left) {
+            (Form::Rows(data), Some(u)) => {
+                let solve = |along: MatRef<'_, f64>| u.times(shrunk(along).as_ref(), data.stop());
+                let dual = solve(self.responses.along())?;
+                let solve = |gaps: Mat<f64>| solve(u.along(gaps.as_ref(), data.stop())?.as_ref());
                 from_rows_side((frame, data), penalties, dual, solve, coefficients)
             }
-            (Right::Explicit(basis), None) => {
+            (Form::Matrix(basis), None) => {
                 let pull = |j: usize, t: usize| match frame.factors[j] {
                     0.0 => 0.0,
                     by => -penalties[t] * coefficients[(j, t)] / by / by,
@@ -134,7 +134,8 @@ impl Decomposition<'_> {
                 residuals(frame, rows, coefficients.as_ref(), |x, own| {
                     add_product_threaded(gradient.as_mut(), x.transpose(), own, 1.0);
                 })?;
-                *coefficients += solve(basis, project(basis, gradient).as_ref());
+                let step = shrunk(multiply_threaded(basis.transpose(), gradient.as_ref()).as_ref());
+                add_product_threaded(coefficients.as_mut(), basis.as_ref(), step.as_ref(), 1.0);
                 Ok(())
             }
             // Wide data keeps V only on the routes that need no correction.

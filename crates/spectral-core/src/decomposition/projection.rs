@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use super::{Decomposition, Right, implicit};
+use super::{Decomposition, Form, implicit};
 use crate::summary::{Chunk, Panel};
 use crate::{Data, Error, Result, Rows};
 use spectral_linalg::{add_product, multiply_into};
@@ -84,6 +84,9 @@ impl Decomposition<'_> {
         let spares = || buffers.lock().unwrap_or_else(PoisonError::into_inner);
         rows.scan(&mut |block| {
             self.check_block(block)?;
+            // Deferred vectors are formed here, or every thread would form them.
+            self.form_of_basis(block.stop())?;
+            self.left.iter().try_for_each(|u| u.matrix(block.stop()).map(drop))?;
             let first = seen;
             seen += block.len();
             if seen > self.rows() {
@@ -169,15 +172,19 @@ impl Decomposition<'_> {
         let (frame, sigma) = (&self.frame, self.spectrum().singular_values());
         let chunk = Chunk::new(block, positions.clone());
         out.fixed = frame.fixed_scores(block, &chunk)?;
-        match (&self.left, first, &self.right) {
+        match (&self.left, first, self.form_of_basis(block.stop())?) {
             (Some(u), Some(first), _) => {
-                let u = u.subrows(first + positions.start, positions.len());
-                out.scores = Mat::from_fn(u.nrows(), u.ncols(), |i, j| u[(i, j)] * sigma[j]);
+                let (u, start) = (u.matrix(block.stop())?, first + positions.start);
+                out.scores.resize_with(positions.len(), sigma.len(), |_, _| 0.0);
+                for (j, sigma) in sigma.iter().enumerate() {
+                    let scores = out.scores.col_as_slice_mut(j).iter_mut();
+                    scores.zip(&u.col_as_slice(j)[start..]).for_each(|(out, u)| *out = u * sigma);
+                }
             }
-            (.., Right::Implicit(data)) => {
+            (.., Form::Rows(data)) => {
                 out.scores = implicit::project(self, data, block, &chunk, out.fixed.as_ref())?;
             }
-            (.., Right::Explicit(basis)) => {
+            (.., Form::Matrix(basis)) => {
                 frame.x.centre(block.values(), 0..self.features(), &chunk, &mut out.x)?;
                 out.scores.resize_with(positions.len(), sigma.len(), |_, _| 0.0);
                 multiply_into(out.scores.as_mut(), out.x.view(), basis.as_ref());

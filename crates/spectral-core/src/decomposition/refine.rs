@@ -3,7 +3,7 @@
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
-use super::{Decomposition, Right};
+use super::{Decomposition, Form};
 use crate::summary::{Chunk, Panel, panel_rows};
 use crate::{Error, Result, Rows};
 use spectral_linalg::{self as linalg, multiply, vectorised};
@@ -79,10 +79,11 @@ impl Decomposition<'_> {
         {
             return Err(Error::setting("a penalty", penalty, "finite and at least 0"));
         }
-        if self.is_kernel() {
+        if self.is_kernel() || self.left.is_some() {
             return Ok(());
         }
-        let (Right::Explicit(basis), None) = (&self.right, &self.left) else { return Ok(()) };
+        let stop = rows.in_memory().map(|data| data.stop()).unwrap_or_default();
+        let Form::Matrix(basis) = self.form_of_basis(stop)? else { return Ok(()) };
         let gradients = self.gradients(rows, coefficients, intercepts)?;
         let (frame, features) = (&self.frame, self.features());
         for (target, mut sums) in gradients.into_iter().enumerate() {

@@ -9,7 +9,7 @@
 //! result is that of an X with errors near εσ₁, up to the ten digits that a Gram matrix leaves.
 
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::{Mat, MatMut};
+use faer::{Mat, MatMut, MatRef};
 use rayon::prelude::*;
 
 use crate::{Error, GRAM_CONDITION, Result};
@@ -55,6 +55,7 @@ pub(super) fn settle(
 }
 
 /// From directions [S W] to better ones, [S + WΘᵀ, (W − SΘ)R].
+#[derive(Debug)]
 pub(super) struct Rotation {
     /// Θ, the small angles that make XW orthogonal to XS.
     angles: Mat<f64>,
@@ -82,6 +83,17 @@ impl Rotation {
         let most = strong.last().copied().unwrap_or(f64::INFINITY);
         weak.iter_mut().zip(found).for_each(|(value, found)| *value = found.clamp(0.0, most));
         Ok(Self { angles, within })
+    }
+
+    /// The coordinates in the old directions of what has these in the new ones.
+    pub fn times(&self, coordinates: MatRef<'_, f64>) -> Mat<f64> {
+        let (strong, weak) = coordinates.split_at_row(self.angles.nrows());
+        let (turned, mut old) = (linalg::multiply(self.within.as_ref(), weak), coordinates.to_owned());
+        let (old_strong, mut old_weak) = old.split_at_row_mut(strong.nrows());
+        add_product(old_strong, self.angles.as_ref(), turned.as_ref(), -1.0);
+        old_weak.copy_from(turned);
+        add_product(old_weak, self.angles.transpose(), strong, 1.0);
+        old
     }
 
     /// Rotates a matrix that has one column a direction.

@@ -1,12 +1,14 @@
 //! From a summary to a decomposition.
 
+use std::sync::{Arc, OnceLock};
+
 use faer::{Mat, MatRef};
 
-use super::directions::from_triangle;
+use super::directions::{Vectors, from_triangle};
 use super::fixed::{self, Fixed};
 use super::frame::{Frame, Remainder, Scaling};
 use super::tall_gram::Gram;
-use super::{Decomposition, GRAM_CONDITION, Right, graded};
+use super::{Decomposition, GRAM_CONDITION, Right, graded, keep_columns};
 use crate::{Error, Method, Need, Responses, Result, Route, Rows, Spectrum, Structure, Summary};
 use spectral_linalg::{self as linalg, Stop};
 
@@ -73,10 +75,19 @@ pub(super) fn decompose(
     };
     let least_knee = all.least_knee;
     let only_ridge = matches!(method.need, Need::Ridge { .. });
-    let kept = if all.graded || least_knee > 0.0 && only_ridge {
-        (0..all.values.len()).collect()
-    } else {
-        frame.significant(&all.values, all.v.as_ref(), &columns)
+    let sizes: Vec<_> = columns.iter().map(|&j| reach[j] * frame.factors[j]).collect();
+    let keeps_all = all.graded || least_knee > 0.0 && only_ridge || frame.are_significant(&all.values);
+    let (mut kept, mut condition) = ((0..all.values.len()).collect::<Vec<_>>(), None);
+    let right = match all.v {
+        Vectors::Unformed(v) if keeps_all => Right::Deferred(Arc::new((*v, columns, OnceLock::new()))),
+        v => {
+            let v = v.formed(stop)?;
+            if !keeps_all {
+                kept = frame.significant(&all.values, v.as_ref(), &columns);
+            }
+            condition = all.graded.then(|| graded::condition(v.as_ref(), &all.values, &sizes).powi(2));
+            Right::Explicit(frame.basis(keep_columns(v, &kept).as_ref(), &columns))
+        }
     };
     // With so few dimensions to spare, a row's 1 − h can be too small for a Gram matrix to show.
     let few_spare = (kept.len() + 1..=kept.len() + 2).contains(&frame.dimensions());
@@ -112,14 +123,9 @@ pub(super) fn decompose(
     if kept.len() < along.nrows() {
         along = Mat::from_fn(kept.len(), along.ncols(), |i, target| along[(kept[i], target)]);
     }
-    let right = Right::Explicit(frame.basis(all.v.as_ref(), &columns, &kept));
-    let sizes: Vec<_> = columns.iter().map(|&j| reach[j] * frame.factors[j]).collect();
-    let condition = if all.graded {
-        graded::condition(all.v.as_ref(), &all.values, &sizes).powi(2)
-    } else {
-        let (smallest, largest) = spectrum.range();
-        sizes.iter().map(|size| size * size).fold(largest, f64::max) / smallest
-    };
+    let (smallest, largest) = spectrum.range();
+    let condition =
+        condition.unwrap_or(sizes.iter().map(|size| size * size).fold(largest, f64::max) / smallest);
     let growth = match factor.route {
         Route::Gram => condition.min(GRAM_CONDITION).max(condition.sqrt()),
         Route::Qr => condition.sqrt(),

@@ -2,8 +2,9 @@
 
 use faer::{Mat, MatRef};
 
-use super::Frame;
-use super::directions::{Directions, from_triangle};
+use super::directions::{Directions, Vectors, from_triangle};
+use super::right::Unformed;
+use super::{Frame, defers_vectors};
 use super::second_gram::{self, Rotation};
 use super::trust::Shortcuts;
 use super::weak_sums::WeakSums;
@@ -14,7 +15,7 @@ use spectral_linalg::{self as linalg, Stop, multiply_threaded};
 /// The eigenvalues and the eigenvectors V of a Gram matrix, with VᵀXᵀY.
 struct Eigen {
     values: Vec<f64>,
-    v: Mat<f64>,
+    v: Vectors,
     cross: Mat<f64>,
 }
 
@@ -51,10 +52,7 @@ impl Gram<'_> {
             return self.by_cholesky(&to_unit, &norms);
         }
 
-        let (values, v) =
-            linalg::eigen_until(self.scaled(&factors), self.method.threaded, self.stop)?;
-        let cross = multiply_threaded(v.transpose(), self.scaled_cross(&factors).as_ref());
-        let (mut eigen, mut least_knee) = (Eigen { values, v, cross }, 0.0);
+        let (mut eigen, mut least_knee) = (self.eigen(&factors)?, 0.0);
         if !self.is_trusted(&eigen.values, &norms) {
             // An SVD costs less than a pass over so many rows.
             let very_tall = frame.rows > 60 * size;
@@ -72,7 +70,7 @@ impl Gram<'_> {
                 && shortcuts.second_gram
                 && let Some(rows) = self.rows_if_cheaper(&eigen.values)
             {
-                self.settle(rows, &mut eigen)?;
+                eigen = self.settle(rows, eigen)?;
             } else {
                 drop(eigen);
                 return self.by_cholesky(&to_unit, &norms);
@@ -82,6 +80,20 @@ impl Gram<'_> {
         let inverse = |&sigma: &f64| if sigma > 0.0 { sigma.recip() } else { 0.0 };
         linalg::scale_rows(&mut eigen.cross, &values.iter().map(inverse).collect::<Vec<_>>());
         Ok(Directions { values, v: eigen.v, along: eigen.cross, least_knee, graded: false })
+    }
+
+    fn eigen(&self, factors: &[f64]) -> Result<Eigen> {
+        let eigen = linalg::Eigen::new(self.scaled(factors), self.method.threaded, self.stop)?;
+        let (values, cross) = (eigen.values().to_vec(), self.scaled_cross(factors));
+        // Ridge at listed penalties goes on to leave-one-out, which needs all of V.
+        if self.method.need == Need::Rank && defers_vectors(self.method, cross.ncols(), values.len()) {
+            let cross = eigen.along(cross.as_ref(), self.stop)?;
+            let v = Vectors::Unformed(Box::new(Unformed { eigen, rotation: None }));
+            return Ok(Eigen { values, v, cross });
+        }
+        let v = eigen.vectors(values.len(), self.stop)?;
+        let cross = multiply_threaded(v.transpose(), cross.as_ref());
+        Ok(Eigen { values, v: Vectors::Formed(v), cross })
     }
 
     /// A Gram matrix has small errors relative to each column's own size. So if only the columns'
@@ -104,9 +116,13 @@ impl Gram<'_> {
 
     /// The lower triangle of the Gram matrix, with the columns in use multiplied `by` these.
     fn scaled(&self, by: &[f64]) -> Mat<f64> {
-        let columns = self.columns;
-        let entry = |i: usize, j: usize| self.square[(columns[i], columns[j])] * by[i] * by[j];
-        Mat::from_fn(by.len(), by.len(), |i, j| if i >= j { entry(i, j) } else { 0.0 })
+        let mut lower = Mat::zeros(by.len(), by.len());
+        for (j, &column) in self.columns.iter().enumerate() {
+            let (own, others) = (self.square.col(column), self.columns[j..].iter().zip(&by[j..]));
+            let entries = lower.col_as_slice_mut(j)[j..].iter_mut().zip(others);
+            entries.for_each(|(out, (&i, other))| *out = own[i] * other * by[j]);
+        }
+        lower
     }
 
     fn scaled_cross(&self, by: &[f64]) -> Mat<f64> {
@@ -145,62 +161,64 @@ impl Gram<'_> {
     }
 
     /// Corrects the weak directions by passes over the rows.
-    fn settle(&self, rows: &dyn Rows, Eigen { values, v, cross }: &mut Eigen) -> Result<()> {
-        let null = self.frame.tolerance().powi(2) * values[0];
-        second_gram::settle(values, null, |first, values| {
-            let weak = self.basis(v, first..values.len());
-            let sums = WeakSums::of_rows(self.frame, weak.as_ref(), rows)?;
-            drop(weak);
-            self.rotate(sums, values, v, cross)
-        })
+    fn settle(&self, rows: &dyn Rows, Eigen { mut values, v, mut cross }: Eigen) -> Result<Eigen> {
+        let (null, mut v) = (self.frame.tolerance().powi(2) * values[0], v.formed(self.stop)?);
+        second_gram::settle(&mut values, null, |first, values| {
+            let (strong, weak) = v.split_at_col(first);
+            let sums = WeakSums::of_rows(self.frame, self.frame.basis(weak, self.columns).as_ref(), rows)?;
+            let strong = self.frame.basis(strong, self.columns);
+            let overlaps = multiply_threaded(strong.transpose(), sums.with_x.as_ref());
+            drop(strong);
+            self.rotation(sums, overlaps, values, &mut cross)?.apply(v.as_mut(), self.stop)
+        })?;
+        Ok(Eigen { values, v: Vectors::Formed(v), cross })
     }
 
     /// Corrects, from the Gram matrix itself, the directions that are weak because emphasis made
     /// their columns small. It says whether each eigenvalue then has six digits, and changes
     /// nothing if not.
     fn regrade(&self, eigen: &mut Eigen, norms: &[f64]) -> Result<bool> {
-        if self.method.emphasis.is_none() || self.frame.fixed.rank() > 0 {
+        let (frame, is_emphasised) = (self.frame, self.method.emphasis.is_some());
+        let (Vectors::Unformed(v), true, 0) = (&mut eigen.v, is_emphasised, frame.fixed.rank()) else {
             return Ok(false);
-        }
+        };
         let (size, largest) = (norms.len(), eigen.values[0]);
         let first = eigen.values.partition_point(|d| d * RANK_CONDITION > largest).min(size - 1);
-        let weak = self.basis(&eigen.v, first..size);
+        let axes = Mat::from_fn(size, size - first, |i, k| f64::from(i == first + k));
+        let weak = frame.basis(v.times(axes.as_ref(), self.stop)?.as_ref(), self.columns);
         let sums = WeakSums::of_gram(self.square, self.cross, weak.as_ref());
-        let (mut values, mut v, mut cross) =
-            (eigen.values.clone(), eigen.v.clone(), eigen.cross.clone());
-        self.rotate(sums, &mut values, &mut v, &mut cross)?;
+        let entry = |i: usize, k| sums.with_x[(self.columns[i], k)] * frame.factors[self.columns[i]];
+        let mut overlaps = v.eigen.along(Mat::from_fn(size, size - first, entry).as_ref(), self.stop)?;
+        overlaps.truncate(first, size - first);
+        let (mut values, mut cross) = (eigen.values.clone(), eigen.cross.clone());
+        let rotation = self.rotation(sums, overlaps, &mut values, &mut cross)?;
+        let weak = v.times(rotation.times(axes.as_ref()).as_ref(), self.stop)?;
         let holds = |i: usize| {
-            let parts = v.col_as_slice(i).iter().zip(norms).zip(self.columns);
+            let parts = weak.col_as_slice(i - first).iter().zip(norms).zip(self.columns);
             let (reach, inherited) = parts.fold((0.0, 0.0), |sums, ((v, norm), &j)| {
-                (sums.0 + (v * norm).powi(2), sums.1 + (v * self.frame.noise(j)).powi(2))
+                (sums.0 + (v * norm).powi(2), sums.1 + (v * frame.noise(j)).powi(2))
             });
             values[i] * RANK_CONDITION > values[first].max(10.0 * reach) && values[i] > inherited
         };
         let all_hold = (first..size).all(holds);
         if all_hold {
-            *eigen = Eigen { values, v, cross };
+            (v.rotation, eigen.values, eigen.cross) = (Some(rotation), values, cross);
         }
         Ok(all_hold)
     }
 
-    fn basis(&self, v: &Mat<f64>, directions: std::ops::Range<usize>) -> Mat<f64> {
-        self.frame.basis(v.as_ref(), self.columns, &directions.collect::<Vec<_>>())
-    }
-
-    /// One round of a second Gram matrix, on the last directions. `cross` is VᵀXᵀY.
-    fn rotate(
+    /// One round of a second Gram matrix, on the last directions. It turns `cross`, which is VᵀXᵀY.
+    fn rotation(
         &self,
         sums: WeakSums,
+        overlaps: Mat<f64>,
         values: &mut [f64],
-        v: &mut Mat<f64>,
         cross: &mut Mat<f64>,
-    ) -> Result<()> {
-        let first = values.len() - sums.gram.ncols();
-        let overlaps = multiply_threaded(self.basis(v, 0..first).transpose(), sums.with_x.as_ref());
+    ) -> Result<Rotation> {
         drop(sums.with_x);
-        cross.get_mut(first.., ..).copy_from(sums.with_y);
+        cross.get_mut(overlaps.nrows().., ..).copy_from(sums.with_y);
         let rotation = Rotation::new(values, overlaps, sums.gram, self.method.threaded, self.stop)?;
-        rotation.apply(v.as_mut(), self.stop)?;
-        rotation.apply(cross.as_mut().transpose_mut(), self.stop)
+        rotation.apply(cross.as_mut().transpose_mut(), self.stop)?;
+        Ok(rotation)
     }
 }

@@ -4,7 +4,7 @@ use faer::Mat;
 
 use super::frame::Frame;
 use super::pass::{Columns, Pass, tiles};
-use super::{Decomposition, Right, factored, graded, wide_gram};
+use super::{Decomposition, Left, Right, factored, graded, keep_columns, wide_gram};
 use crate::summary::{Panel, householder};
 use crate::{Data, Error, Method, Result, Route, Structure};
 use spectral_linalg::{self as linalg, Svd};
@@ -53,8 +53,8 @@ fn by_qr(pass: Pass<'_>) -> Result<Decomposition<'_>> {
     householder::apply(panel.view().transpose(), &taus, svd.u.as_mut(), v.as_mut(), true);
     drop(panel);
     let kept = frame.significant(&svd.values, v.as_ref(), &columns);
-    let right = Right::Explicit(frame.basis(v.as_ref(), &columns, &kept));
-    let u = pass.deflation.restore(svd.v.as_ref(), &kept);
+    let right = Right::Explicit(frame.basis(keep_columns(v, &kept).as_ref(), &columns));
+    let u = Left::Formed(pass.deflation.restore(keep_columns(svd.v, &kept)));
     pass.finish(frame, kept.iter().map(|&i| svd.values[i]).collect(), u, right)
 }
 
@@ -65,9 +65,8 @@ fn by_pivoted_qr<'a>(pass: Pass<'a>, frame: Frame, columns: &[usize]) -> Result<
     let reduced = pass.deflation.shrink(panel.view_mut()).to_owned();
     drop(panel);
     let Svd { u, values, v } = graded::svd(reduced, &frame, columns, pass.method.threaded)?;
-    let all: Vec<_> = (0..values.len()).collect();
-    let right = Right::Explicit(frame.basis(v.as_ref(), columns, &all));
-    let u = pass.deflation.restore(u.as_ref(), &all);
+    let right = Right::Explicit(frame.basis(v.as_ref(), columns));
+    let u = Left::Formed(pass.deflation.restore(u));
     pass.finish(frame, values, u, right)
 }
 
@@ -95,7 +94,7 @@ fn by_qr_of_tiles(pass: Pass<'_>) -> Result<Decomposition<'_>> {
                 .into(),
         ));
     }
-    let u = pass.deflation.restore(u.as_ref(), &(0..values.len()).collect::<Vec<_>>());
+    let u = Left::Formed(pass.deflation.restore(u.subcols(0, values.len()).to_owned()));
     let right = Right::Implicit(pass.data.clone());
     pass.finish(frame, values, u, right)
 }

@@ -6,15 +6,30 @@ use faer::Mat;
 use rayon::prelude::*;
 
 use super::counts::Counts;
-use super::factored::Factored;
+use super::factored::{Factored, has_few_penalties};
 use super::frame::Frame;
 use super::pass::{Columns, Pass, TILE, tiles};
 use super::second_gram::{self, Rotation};
 use super::trust::Shortcuts;
-use super::{Decomposition, Right};
+use super::{Decomposition, Left, Right, keep_columns, left};
 use crate::summary::Panel;
-use crate::{Error, GRAM_CONDITION, Result};
-use spectral_linalg::{self as linalg, add_product_threaded, multiply_threaded};
+use crate::{Error, GRAM_CONDITION, Need, Result};
+use spectral_linalg::{self as linalg, Eigen, ShortMatrix, add_product_threaded, multiply_threaded};
+
+/// Products of so many operations take long enough to be worth rounding, if they only give a score.
+const WORTH_ROUNDING: f64 = 1e10;
+
+/// Rounded rows move a fit by about 10⁻⁴ √(d̄/(d + λ)), for the mean eigenvalue d̄. This is the
+/// largest d̄/(d + λ) that a fit may have, and then the largest d̄/d at which the rank is sure.
+const ROUNDED_CONDITION: f64 = 1e2;
+const ROUNDED_RANK: f64 = 1e5;
+
+/// Whether the rows are rounded to 16 bits before they are multiplied.
+fn rounds(pass: &Pass<'_>) -> bool {
+    let [rows, features] = [pass.data.len(), pass.data.features()].map(|size| size as f64);
+    let only_scores = pass.method.for_score && pass.method.need == Need::Rank;
+    only_scores && features >= 2.0 * rows && rows * rows * features >= WORTH_ROUNDING
+}
 
 /// The lower triangle of XXᵀ, with the frame that the same pass measures.
 pub(super) fn row_products(pass: &Pass<'_>) -> Result<(Mat<f64>, Frame)> {
@@ -46,58 +61,72 @@ fn sum_in_lanes(
     let rows = pass.data.len();
     let (mut products, mut seen) = (None, Columns::default());
     let (mut panel, mut counts) = (Panel::default(), Counts::new(pass));
-    for tile in tiles(columns) {
-        let prepared =
-            pass.prepare_showing(tile, &mut panel, &mut |moments, own| counts.see(moments, own))?;
-        if !counts.take(&prepared) {
-            let products = products.get_or_insert_with(|| Mat::zeros(rows, rows));
-            linalg::add_gram(products.as_mut(), panel.view().transpose());
+    let (mut rounded, zeros) = (ShortMatrix::new(rows), || Mat::zeros(rows, rows));
+    for tile in tiles(columns.clone()) {
+        let show = &mut |moments: &_, own: &mut _| counts.see(moments, own);
+        let prepared = pass.prepare_showing(tile.clone(), &mut panel, show)?;
+        match counts.take(&prepared) {
+            true => {}
+            false if rounds(pass) => rounded.extend(panel.values_mut()),
+            false => linalg::add_gram(products.get_or_insert_with(zeros).as_mut(), panel.view().transpose()),
+        }
+        if rounded.pieces() >= if tile.end == columns.end { 1 } else { 6 } {
+            rounded.drain_row_products(products.get_or_insert_with(zeros).as_mut());
         }
         seen.extend(prepared);
     }
     let products = products.into_iter().chain(counts.finish()).reduce(|one, other| one + other);
-    Ok((products.unwrap_or_else(|| Mat::zeros(rows, rows)), seen))
+    Ok((products.unwrap_or_else(zeros), seen))
 }
 
-/// With `factors`, it first tries to do without eigenvectors.
-pub(super) fn decompose(pass: Pass<'_>, factors: bool) -> Result<Decomposition<'_>> {
+/// With `for_ridge`, the data may have more rows than features, and a few penalties need no eigenproblem.
+pub(super) fn decompose(mut pass: Pass<'_>, for_ridge: bool) -> Result<Decomposition<'_>> {
     let (mut products, frame) = row_products(&pass)?;
-    if factors {
+    let is_tall = frame.dimensions() > frame.factors.len();
+    if for_ridge && has_few_penalties(&pass.method) {
         match Factored::new(&pass, &frame, products)? {
-            Ok(factored) => return factored.finish(pass, frame),
-            Err(_) if frame.dimensions() > frame.factors.len() => {
-                return Err(Error::IllConditioned);
-            }
+            Ok(factored) => return Ok(factored.finish(pass, frame)),
+            Err(_) if is_tall => return Err(Error::IllConditioned),
             Err(back) => products = back,
         }
     }
-    linalg::mirror(products.as_mut());
-    let products = pass.deflation.shrink_symmetric(products);
-    let (mut eigenvalues, vectors) =
-        linalg::eigen_until(products, pass.method.threaded, pass.data.stop())?;
-    let mut u = pass.deflation.restore(vectors.as_ref(), &(0..vectors.ncols()).collect::<Vec<_>>());
-    drop(vectors);
-
+    let lower = pass.deflation.shrink_symmetric(products);
+    let eigen = Eigen::new(lower, pass.method.threaded, pass.data.stop())?;
+    let mut eigenvalues = eigen.values().to_vec();
+    
     let norms = (0..frame.factors.len()).map(|j| frame.prepared_norm(j));
     let norms = norms.filter(|&norm| norm > 0.0).collect();
-    let shortcuts = Shortcuts::new(&pass.method, frame.rows, norms);
-    let inherited = frame.inherited();
+    let mut shortcuts = Shortcuts::new(&pass.method, frame.rows, norms);
+    if for_ridge {
+        shortcuts.need = pass.method.need;
+    }
+    let (inherited, right) = (frame.inherited(), Right::Implicit(pass.data.clone()));
     let strong =
         eigenvalues.partition_point(|&d| d * GRAM_CONDITION >= eigenvalues[0] && d > inherited);
     let mut least_knee = 0.0;
-    if strong < eigenvalues.len() {
+    if rounds(&pass) {
+        let mean = eigenvalues.iter().sum::<f64>() / eigenvalues.len() as f64;
+        if strong < eigenvalues.len() || eigenvalues.iter().any(|d| d * ROUNDED_RANK <= mean) {
+            drop(eigen);
+            pass.method.for_score = false;
+            return decompose(pass, for_ridge);
+        }
+        least_knee = mean / ROUNDED_CONDITION;
+    } else if strong < eigenvalues.len() {
         if let Some(knee) = shortcuts.least_knee(&mut eigenvalues, inherited) {
             least_knee = knee;
-        } else if !shortcuts.second_gram || strong == 0 {
+        } else if !shortcuts.second_gram || strong == 0 || is_tall {
             return Err(Error::IllConditioned);
-        } else if are_null(&pass, &frame, &eigenvalues, &mut u, strong)? {
-            eigenvalues.truncate(strong);
-            u.truncate(frame.rows, strong);
         } else {
-            return with_right_vectors(pass, frame, eigenvalues, u);
+            let mut u = left::form(&pass, eigen, eigenvalues.len())?;
+            if !are_null(&pass, &frame, &eigenvalues, &mut u, strong)? {
+                return with_right_vectors(pass, frame, eigenvalues, u);
+            }
+            u.truncate(frame.rows, strong);
+            return pass.finish(frame, roots(&eigenvalues[..strong]), Left::Formed(u), right);
         }
     }
-    let right = Right::Implicit(pass.data.clone());
+    let u = Left::new(&pass, eigen, eigenvalues.len())?;
     let mut whole = pass.finish(frame, roots(&eigenvalues), u, right)?;
     whole.responses.least_knee = least_knee;
     Ok(whole)
@@ -179,12 +208,7 @@ fn with_right_vectors(
         v.col_as_slice_mut(j).iter_mut().for_each(|value| *value /= sigma);
     }
     let kept = frame.significant(&values, v.as_ref(), &(0..features).collect::<Vec<_>>());
-    for matrix in [&mut u, &mut v] {
-        for (to, &from) in kept.iter().enumerate() {
-            faer::perm::swap_cols_idx(matrix.as_mut(), to, from);
-        }
-        matrix.truncate(matrix.nrows(), kept.len());
-    }
+    let (u, mut v) = (Left::Formed(keep_columns(u, &kept)), keep_columns(v, &kept));
     linalg::scale_rows(&mut v, &frame.factors);
     frame.fixed.complete(&mut v);
     let values = kept.iter().map(|&i| values[i]).collect();

@@ -2,14 +2,15 @@
 
 use std::f64::consts::{LN_2, LOG2_E};
 
+use spectral_linalg::ROUNDER;
+
 /// e⁻ʳ is zero from here on. Smaller values would have subnormal products, which are very slow.
 pub(super) const FARTHEST: f64 = 300.0;
 
 /// What `LN_2` lacks of ln 2.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 
-/// Adding 1.5 × 2⁵² rounds to a whole number, and leaves that number in the last bits.
-const ROUNDER: f64 = 6_755_399_441_055_744.0;
+
 
 /// 1/k!, to the term that no longer matters within ±½ ln 2.
 const TAYLOR: [f64; 14] = {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use spectral_core::{
-    Decomposition, Error, GRAM_CONDITION, Mat, Need, Result, Rows, Structure, Summary,
+    Decomposition, Error, GRAM_CONDITION, Mat, Need, Result, Rows, Structure, Summary, cached,
 };
 
 use spectral_risk::estimate::Prior;
@@ -28,6 +28,8 @@ pub(crate) struct Shortcut {
     pub need: Need,
     /// The number of penalties, if ridge is all that is wanted.
     pub penalties: Option<usize>,
+    /// Whether the fit serves only to give a score.
+    pub for_score: bool,
 }
 
 /// Runs `work`, and again whenever it finds its route inaccurate and `move_on` takes a safer one.
@@ -58,15 +60,6 @@ pub(crate) struct Basis<'s> {
 struct Made<'s> {
     whole: OnceLock<Decomposition<'s>>,
     folds: OnceLock<Vec<Fold>>,
-}
-
-/// The cell's value, made first if it has none. `OnceLock::get_or_init` would deadlock if a thread
-/// that waits inside `make` took up another task that wants the same cell.
-fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
-    }
 }
 
 fn is_inexact(whole: &Decomposition<'_>) -> bool {
@@ -109,14 +102,17 @@ impl<'s> Basis<'s> {
 
     /// Lets ill-conditioned rows do with one Gram matrix, for a learner that damps their weak
     /// directions. It must then check its gains, as `select` does.
-    pub fn tolerate(&self, penalties: Option<usize>) {
+    pub fn tolerate(&self) {
         let shape = self.sample.features.shape();
         let (rows, features) = (shape.rows as f64, shape.features as f64);
         if rows * features * rows.min(features) >= WORTH_TOLERATING {
-            // Folds gain more from the singular vectors than the whole does from factors.
-            let penalties = penalties.filter(|_| !(self.sample.folds() > 0 && self.may_turn()));
-            self.settle_for(Shortcut { need: Need::Rank, penalties });
+            self.settle_for(Shortcut { need: Need::Rank, ..Shortcut::default() });
         }
+    }
+
+    /// Lets the shortcut that is in force settle for the digits of a score.
+    pub fn serve_a_score(&self) {
+        self.set(self.shortcut().map(|own| Shortcut { for_score: true, ..own }));
     }
 
     /// Takes a shortcut, unless the exact decomposition is at hand.
@@ -189,7 +185,8 @@ impl<'s> Basis<'s> {
             .method()
             .threaded_solver(self.alone)
             .need(shortcut.need)
-            .only_ridge(shortcut.penalties);
+            .only_ridge(shortcut.penalties)
+            .for_score(shortcut.for_score);
         let method = emphasis.map_or(method, |target| method.emphasise(target));
         let structure =
             columns.iter().cloned().fold(sample.features.structure(), Structure::column_weights);
@@ -256,7 +253,7 @@ impl<'s> Basis<'s> {
         let Some(data) = self.sample.data().filter(|_| self.may_turn()) else { return Ok(None) };
         let whole = self.whole()?;
         let (spectrum, (smallest, largest)) = (whole.spectrum(), whole.spectrum().range());
-        let spans = !whole.is_factored() && spectrum.rank() == whole.responses().dimensions();
+        let spans = spectrum.rank() == whole.responses().dimensions();
         if !spans || largest > GRAM_CONDITION * smallest {
             return Ok(None);
         }
@@ -280,7 +277,7 @@ impl<'s> Basis<'s> {
             self.sample,
             fold,
             &training,
-            basis.decompose(Shortcut { need, penalties: None })?,
+            basis.decompose(Shortcut { need, ..Shortcut::default() })?,
         )
     }
 }

@@ -121,7 +121,7 @@ impl Auto {
         {
             Some(dealt) => {
                 let basis = Basis::of_fold(&dealt);
-                basis.tolerate(None);
+                basis.tolerate();
                 self.average_on(&basis, plenty, context)
             }
             None => self.average_on(basis, plenty, context),
@@ -169,7 +169,7 @@ impl Auto {
 
 impl Learner for Auto {
     fn learn(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Predictor> {
-        InFold { auto: self, plenty: false }.learn(basis, context)
+        InFold { auto: self, plenty: false, rough: false }.learn(basis, context)
     }
 
     fn damps(&self) -> bool {
@@ -181,10 +181,15 @@ impl Learner for Auto {
 struct InFold<'a> {
     auto: &'a Auto,
     plenty: bool,
+    /// Whether a few digits will do.
+    rough: bool,
 }
 
 impl Learner for InFold<'_> {
     fn learn(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Predictor> {
+        if self.rough {
+            basis.serve_a_score();
+        }
         Ok(self.auto.average(basis, self.plenty, context)?.model)
     }
 
@@ -195,10 +200,13 @@ impl Learner for InFold<'_> {
 
 impl ScoredLearner for Auto {
     fn fit(&self, basis: &Basis<'_>, outputs: &Outputs, context: &Context<'_>) -> Result<Fit> {
-        basis.tolerate(None);
+        basis.tolerate();
         let (sample, whole, rule) = (basis.sample, basis.whole()?, self.rule);
         let plenty = has_plenty(whole) && whole.features() >= COSTLY_FEATURES;
-        let in_fold = InFold { auto: self, plenty };
+        // Rounding would be tried in vain on rows that are nearly dependent.
+        let (smallest, largest) = whole.spectrum().range();
+        let spans = whole.spectrum().rank() == whole.responses().dimensions();
+        let in_fold = InFold { auto: self, plenty, rough: spans && largest <= 1e5 * smallest };
         // Half of the members have looked at y, so only outer folds that redo everything are honest.
         let validate = || cross_validate(&[&in_fold], sample, outputs.residuals.as_ref(), context);
         let (average, validated) = rayon::join(

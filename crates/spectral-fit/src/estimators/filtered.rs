@@ -1,17 +1,14 @@
 //! One filter on a decomposition, with its strength given or chosen.
 
 use spectral_core::{Decomposition, Estimator, Gain, Result};
-use spectral_linalg::column;
-use spectral_model::{Concern, Diagnostics, Model, Predictor, Rule};
+
+use spectral_model::{Concern, Diagnostics, Model, Predictor};
 use spectral_risk::estimate::wiener;
 
 use super::{Fit, Measured, Outputs, ScoredLearner, caveats, inverse, mixed};
 use crate::context::Context;
 use crate::engines::{Basis, Krylov, Shrinkage, Solver, iterate_dual, with_operator};
 use crate::select::{Learner, Path, Scoring, Selection, SpectralPath, select};
-
-/// About how many penalties the search of ridge tries.
-const SEARCHED: usize = 100;
 
 pub(crate) struct Filtered {
     pub shrinkage: Shrinkage,
@@ -53,7 +50,7 @@ impl Filtered {
 impl ScoredLearner for Filtered {
     fn fit(&self, basis: &Basis<'_>, outputs: &Outputs, context: &Context<'_>) -> Result<Fit> {
         if self.damps() {
-            basis.tolerate(self.penalties(outputs));
+            basis.tolerate();
         }
         let (selected, (predictor, freedom)) = basis.retrying(|| {
             let path = SpectralPath::new(basis, &self.shrinkage, context)?;
@@ -104,18 +101,6 @@ impl ScoredLearner for Filtered {
 }
 
 impl Filtered {
-    /// How many penalties it will solve at, if nothing that is wanted needs singular vectors.
-    fn penalties(&self, outputs: &Outputs) -> Option<usize> {
-        let searched = self.selection.grid.as_ref().map_or(SEARCHED, Vec::len);
-        let leaves_out = self.shrinkage.is_tuned() && self.selection.rule == Rule::Loo;
-        let needs_vectors = outputs.leverage || outputs.uncertainty;
-        (self.shrinkage.properties().is_ridge && !needs_vectors).then_some(if leaves_out {
-            searched
-        } else {
-            1
-        })
-    }
-
     /// Every target's model at its own strength, to full accuracy, and its degrees of freedom.
     fn solve(
         &self,
@@ -136,11 +121,6 @@ impl Filtered {
                     .solve(strengths)
             })?;
             return Ok((Predictor::of_targets(&models)?, freedom));
-        }
-        if whole.is_factored() {
-            let (coefficients, intercepts) =
-                whole.ridge(&sample.features, column(strengths).transpose())?;
-            return Ok((Predictor::linear(coefficients, intercepts), freedom));
         }
         let refined = shrinkage.properties().is_ridge && is_worth_refining(whole, strengths);
         let Some(rows) = sample.rows().filter(|_| refined) else {

@@ -35,7 +35,7 @@ pub(crate) fn cross_validate(
     let learn = |training: &Sample<'_>| -> Result<Vec<Predictor>> {
         let basis = Basis::of_fold(training);
         if learners.iter().all(|learner| learner.damps()) {
-            basis.tolerate(None);
+            basis.tolerate();
         }
         learners.iter().map(|learner| learner.learn(&basis, context)).collect()
     };

@@ -1,173 +1,98 @@
-//! The eigenvectors of a tridiagonal matrix, by Cuppen's divide and conquer.
+//! The eigenvectors S of a tridiagonal matrix, by Cuppen's divide and conquer.
 //!
-//! The matrix is two smaller ones plus a term of rank one. In the eigenvectors of those two it is
-//! D + ρzzᵀ, which the secular equation solves.
+//! The matrix is two smaller ones plus a term of rank one, and a [`Merge`] turns their eigenvectors
+//! into its own. Finding that takes only the first and last rows of each S, so the whole tree of
+//! merges takes size² operations.
 
-use faer::reborrow::{Reborrow, ReborrowMut};
+use faer::reborrow::ReborrowMut;
 use faer::{Mat, MatMut};
-use rayon::prelude::*;
 
-use super::secular::{Root, Secular, eigenvector};
-use crate::Result;
-use crate::{Stop, join, multiply_into};
+use super::merge::Merge;
+use crate::{Result, Stop, join};
 
 /// The least size that is shared between threads.
 const SHARED: usize = 96;
 
-/// Replaces `diagonal` by the eigenvalues, in no order, and fills `vectors`, which is all zeros.
-/// The matrix has a norm near 1 or above.
-pub(super) fn solve(
-    diagonal: &mut [f64],
-    beside: &[f64],
-    mut vectors: MatMut<'_, f64>,
-    threaded: bool,
-    stop: Stop<'_>,
-) -> Result<()> {
-    let size = diagonal.len();
-    if size == 1 {
-        vectors[(0, 0)] = 1.0;
-        return Ok(());
-    }
-    let (half, threaded) = (size / 2, threaded && size >= SHARED);
-    let link = beside[half - 1];
-    diagonal[half - 1] -= link.abs();
-    diagonal[half] -= link.abs();
-    let (top, _, _, bottom) = vectors.rb_mut().split_at_mut(half, half);
-    let (upper, lower) = diagonal.split_at_mut(half);
-    let (first, second) = join(
-        threaded,
-        || solve(upper, beside, top, threaded, stop),
-        || solve(lower, &beside[half..], bottom, threaded, stop),
-    );
-    first.and(second)?;
-    let entry =
-        |j| if j < half { vectors[(half - 1, j)] } else { vectors[(half, j)] * link.signum() };
-    let z = (0..size).map(|j| entry(j) * std::f64::consts::FRAC_1_SQRT_2).collect();
-    let reach = (0..size).map(|j| if j < half { Reach::Top } else { Reach::Bottom }).collect();
-    Merge { values: diagonal, vectors, z, rho: 2.0 * link.abs(), reach }.run(threaded, stop)
-}
+/// The two halves and their merge, unless there is only one row.
+#[derive(Debug)]
+pub(super) struct Tree(Option<Box<([Tree; 2], Merge)>>);
 
-/// The halves of the rows in which a vector is not zero.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reach {
-    Top,
-    Both,
-    Bottom,
-}
-
-struct Merge<'a> {
-    values: &'a mut [f64],
-    vectors: MatMut<'a, f64>,
-    z: Vec<f64>,
-    rho: f64,
-    reach: Vec<Reach>,
-}
-
-impl Merge<'_> {
-    /// The columns that the term of rank one changes, by increasing value. It leaves a column alone
-    /// if its z is negligible, and a rotation makes it so for one of two close values.
-    fn deflate(&mut self) -> Vec<usize> {
-        let largest = self.values.iter().fold(1.0, |most: f64, value| most.max(value.abs()));
-        let tolerance = 2.0 * f64::EPSILON * largest;
-        let mut order: Vec<_> =
-            (0..self.z.len()).filter(|&j| self.rho * self.z[j].abs() > tolerance).collect();
-        order.sort_unstable_by(|&i, &j| self.values[i].total_cmp(&self.values[j]));
-        let mut live: Vec<usize> = Vec::with_capacity(order.len());
-        for j in order {
-            if let Some(&i) = live.last() {
-                let length = (self.z[i].powi(2) + self.z[j].powi(2)).sqrt();
-                let (cos, sin) = (self.z[j] / length, self.z[i] / length);
-                let gap = self.values[j] - self.values[i];
-                if (gap * cos * sin).abs() <= tolerance {
-                    let (first, second) = self.vectors.rb_mut().two_cols_mut(i, j);
-                    for (a, b) in first.iter_mut().zip(second.iter_mut()) {
-                        (*a, *b) = (cos * *a - sin * *b, sin * *a + cos * *b);
-                    }
-                    self.values[i] += sin * sin * gap;
-                    self.values[j] -= sin * sin * gap;
-                    self.z[j] = length;
-                    if self.reach[i] != self.reach[j] {
-                        self.reach[j] = Reach::Both;
-                    }
-                    live.pop();
-                }
-            }
-            live.push(j);
+impl Tree {
+    /// Replaces `diagonal` by the eigenvalues, in no order. The matrix has a norm near 1 or above.
+    /// With the tree come the first and the last row of S.
+    pub fn solve(
+        diagonal: &mut [f64],
+        beside: &[f64],
+        threaded: bool,
+        stop: Stop<'_>,
+    ) -> Result<(Self, Mat<f64>)> {
+        let size = diagonal.len();
+        if size < 2 {
+            return Ok((Self(None), Mat::ones(2, size)));
         }
-        live
-    }
-
-    fn run(mut self, threaded: bool, stop: Stop<'_>) -> Result<()> {
-        let live = self.deflate();
-        let of_live = |all: &[f64]| live.iter().map(|&j| all[j]).collect();
-        let secular = Secular { poles: of_live(self.values), z: of_live(&self.z), rho: self.rho };
-        let (mut roots, mut z) = (vec![Root::default(); live.len()], vec![0.0; live.len()]);
-        in_pieces(&mut roots, threaded, |first, roots| {
-            roots.iter_mut().zip(first..).for_each(|(root, at)| *root = secular.root(at));
+        let (half, threaded) = (size / 2, threaded && size >= SHARED);
+        let link = beside[half - 1];
+        diagonal[half - 1] -= link.abs();
+        diagonal[half] -= link.abs();
+        let (upper, lower) = diagonal.split_at_mut(half);
+        let (first, second) = join(
+            threaded,
+            || Self::solve(upper, beside, threaded, stop),
+            || Self::solve(lower, &beside[half..], threaded, stop),
+        );
+        let ((first, top), (second, bottom)) = (first?, second?);
+        let entry = |j| if j < half { top[(1, j)] } else { bottom[(0, j - half)] * link.signum() };
+        let z = (0..size).map(|j| entry(j) * std::f64::consts::FRAC_1_SQRT_2).collect();
+        let merge = Merge::new(diagonal, z, 2.0 * link.abs(), threaded);
+        let mut ends = Mat::from_fn(2, size, |end, j| match (end, j.checked_sub(half)) {
+            (0, None) => top[(0, j)],
+            (1, Some(j)) => bottom[(1, j)],
+            _ => 0.0,
         });
-        in_pieces(&mut z, threaded, |first, z| secular.exact_z(&roots, first, z));
-
-        // In this order the columns with a top half come first, and those with a bottom half last.
-        let mut order: Vec<_> = (0..live.len()).collect();
-        order.sort_by_key(|&at| self.reach[live[at]]);
-        let columns: Vec<_> = order.iter().map(|&at| live[at]).collect();
-        let (size, half) = (self.z.len(), self.z.len() / 2);
-        let copy = |rows: std::ops::Range<usize>, absent: Reach| {
-            let own: Vec<_> = columns.iter().filter(|&&j| self.reach[j] != absent).collect();
-            let vectors = self.vectors.rb().get(rows, ..);
-            Mat::from_fn(vectors.nrows(), own.len(), |i, at| vectors[(i, *own[at])])
-        };
-        let (top, bottom) =
-            join(threaded, || copy(0..half, Reach::Bottom), || copy(half..size, Reach::Top));
-        self.vacate(&live);
-        self.values.iter_mut().zip(&roots).for_each(|(value, root)| *value = root.value());
-
-        let [poles, z] =
-            [&secular.poles, &z].map(|all| order.iter().map(|&at| all[at]).collect::<Vec<_>>());
-        let fill = |(out, roots): (MatMut<'_, f64>, &[Root])| {
-            stop.check()?;
-            let mut mix = Mat::zeros(poles.len(), roots.len());
-            for (at, &root) in roots.iter().enumerate() {
-                eigenvector(root, &poles, &z, mix.col_as_slice_mut(at));
-            }
-            let (upper, lower) = out.split_at_row_mut(half);
-            multiply_into(upper, top.as_ref(), mix.get(..top.ncols(), ..));
-            multiply_into(lower, bottom.as_ref(), mix.get(poles.len() - bottom.ncols().., ..));
-            Ok(())
-        };
-        let pieces = live.len().div_ceil(256).next_multiple_of(if threaded { 2 } else { 1 });
-        let width = live.len().div_ceil(pieces.max(1)).max(1);
-        let (mut rest, mut work) = (self.vectors.rb_mut(), Vec::new());
-        for roots in roots.chunks(width) {
-            let (own, later) = rest.split_at_col_mut(roots.len());
-            work.push((own, roots));
-            rest = later;
-        }
-        if threaded {
-            work.into_par_iter().with_max_len(1).try_for_each(fill)
-        } else {
-            work.into_iter().try_for_each(fill)
-        }
+        merge.turn(ends.as_mut(), None, threaded, stop)?;
+        Ok((Self(Some(Box::new(([first, second], merge)))), ends))
     }
 
-    /// Moves the columns that are finished out of the first places, where the new ones will go.
-    fn vacate(&mut self, live: &[usize]) {
-        let mut finished = vec![true; self.z.len()];
-        live.iter().for_each(|&j| finished[j] = false);
-        let free = live.iter().filter(|&&j| j >= live.len());
-        for (from, &to) in (0..live.len()).filter(|&j| finished[j]).zip(free) {
-            let (source, mut target) = self.vectors.rb_mut().two_cols_mut(from, to);
-            target.copy_from(source.rb());
-            self.values[to] = self.values[from];
-        }
+    /// Replaces the `identity` matrix by S.
+    pub fn form(&self, mut identity: MatMut<'_, f64>, threaded: bool, stop: Stop<'_>) -> Result<()> {
+        let Some((halves, merge)) = self.0.as_deref() else { return Ok(()) };
+        let (half, threaded) = (identity.ncols() / 2, threaded && identity.ncols() >= SHARED);
+        let (top, _, _, bottom) = identity.rb_mut().split_at_mut(half, half);
+        both(halves, (top, bottom), threaded, |own, block| own.form(block, threaded, stop))?;
+        merge.turn(identity, Some(half), threaded, stop)
+    }
+
+    /// Replaces `rows` by `rows · S`.
+    pub fn turn(&self, mut rows: MatMut<'_, f64>, threaded: bool, stop: Stop<'_>) -> Result<()> {
+        let Some((halves, merge)) = self.0.as_deref() else { return Ok(()) };
+        let (half, threaded) = (rows.ncols() / 2, threaded && rows.ncols() >= SHARED);
+        let parts = rows.rb_mut().split_at_col_mut(half);
+        both(halves, parts, threaded, |own, part| own.turn(part, threaded, stop))?;
+        merge.turn(rows, None, threaded, stop)
+    }
+
+    /// Replaces `rows` by `rows · Sᵀ`.
+    pub fn turn_back(
+        &self,
+        mut rows: MatMut<'_, f64>,
+        threaded: bool,
+        stop: Stop<'_>,
+    ) -> Result<()> {
+        let Some((halves, merge)) = self.0.as_deref() else { return Ok(()) };
+        let (half, threaded) = (rows.ncols() / 2, threaded && rows.ncols() >= SHARED);
+        merge.turn_back(rows.rb_mut(), threaded, stop)?;
+        let parts = rows.split_at_col_mut(half);
+        both(halves, parts, threaded, |own, part| own.turn_back(part, threaded, stop))
     }
 }
 
-/// Gives `work` each piece of `all`, with the place where it starts.
-fn in_pieces<T: Send>(all: &mut [T], threaded: bool, work: impl Fn(usize, &mut [T]) + Sync) {
-    if threaded {
-        all.par_chunks_mut(64).enumerate().for_each(|(at, piece)| work(64 * at, piece));
-    } else {
-        work(0, all);
-    }
+/// Gives `work` each half with its part of a matrix.
+fn both(
+    [first, second]: &[Tree; 2],
+    parts: (MatMut<'_, f64>, MatMut<'_, f64>),
+    threaded: bool,
+    work: impl Fn(&Tree, MatMut<'_, f64>) -> Result<()> + Sync,
+) -> Result<()> {
+    let (first, second) = join(threaded, || work(first, parts.0), || work(second, parts.1));
+    first.and(second)
 }

@@ -4,7 +4,7 @@
 use faer::reborrow::{Reborrow, ReborrowMut};
 use faer::{Mat, MatMut, MatRef};
 
-use super::symmetric_product::{self, STRIP};
+use super::symmetric_product::{Product, STRIP};
 use crate::Result;
 use crate::product::add_lower;
 use crate::{Stop, add_product, column, dot, join, multiply, vectorised};
@@ -15,7 +15,11 @@ const PANEL: usize = 24;
 /// The reflections that are applied to eigenvectors at once.
 const BATCH: usize = 96;
 
+/// Up to so many vectors take the reflections one by one, since a batch costs more to prepare.
+const FEW: usize = 16;
+
 /// T, and Q as the product of the reflections I − τⱼvⱼvⱼᵀ.
+#[derive(Debug)]
 pub(super) struct Reduction {
     pub diagonal: Vec<f64>,
     /// The entries just below the diagonal, and a last zero.
@@ -88,13 +92,18 @@ impl Reduction {
         if tau == 0.0 {
             return w;
         }
+        // The panel's own reflections are not yet in the matrix.
+        let pairs = pairs.get(aligned.., ..);
+        let correct = |w: &mut [f64]| {
+            let overlaps = multiply(pairs.transpose(), column(&v[aligned..]));
+            let overlaps: Vec<_> = (0..pairs.ncols()).map(|at| overlaps[(at ^ 1, 0)]).collect();
+            subtract(&mut w[aligned..], pairs, &overlaps);
+        };
         // v is zero in the places of the columns that are already reduced, so they add nothing.
-        let strips = aligned / STRIP..size / STRIP;
-        symmetric_product::add(&mut w, (self.matrix.as_ref(), v), strips, parts, j % 2 == 1);
+        let product = Product { lower: self.matrix.as_ref(), x: v, backwards: j % 2 == 1 };
+        let beside = (2 * pairs.nrows() * pairs.ncols(), &correct as _);
+        product.add(&mut w, aligned / STRIP..size / STRIP, parts, Some(beside));
         let (live, v) = (&mut w[aligned..], &v[aligned..]);
-        let overlaps = multiply(pairs.get(aligned.., ..).transpose(), column(v));
-        let overlaps: Vec<_> = (0..pairs.ncols()).map(|at| overlaps[(at ^ 1, 0)]).collect();
-        subtract(live, pairs.get(aligned.., ..), &overlaps);
         vectorised(
             #[inline(always)]
             || {
@@ -109,22 +118,42 @@ impl Reduction {
         w
     }
 
-    /// Multiplies the eigenvectors of T by Q.
-    pub fn restore(
+    /// Multiplies `vectors` by Q, or by Qᵀ if it is `transposed`.
+    pub fn multiply(
         &self,
         mut vectors: MatMut<'_, f64>,
+        transposed: bool,
         threaded: bool,
         stop: Stop<'_>,
     ) -> Result<()> {
         let size = vectors.nrows();
+        if vectors.ncols() <= FEW {
+            in_order(0..size, transposed).for_each(|j| self.reflect_each(j, vectors.rb_mut()));
+            return Ok(());
+        }
         let firsts: Vec<_> = (0..size).step_by(BATCH).collect();
         // Several batches are prepared at once, and then pass over columns that are in the cache.
-        for firsts in firsts.rchunks(4) {
+        for firsts in in_order(firsts.chunks(4), transposed) {
             stop.check()?;
             let batches = self.batches(firsts, threaded && size > 2 * BATCH);
-            apply(&batches, vectors.rb_mut(), threaded);
+            apply(&batches, vectors.rb_mut(), transposed, threaded);
         }
         Ok(())
+    }
+
+    /// Applies reflection j to `vectors`, whose columns are contiguous.
+    fn reflect_each(&self, j: usize, vectors: MatMut<'_, f64>) {
+        let (v, tau) = (&self.matrix.col_as_slice(j)[j + 1..vectors.nrows()], self.taus[j]);
+        for vector in vectors.col_iter_mut() {
+            let vector = vector.try_as_col_major_mut().expect("it is contiguous").as_slice_mut();
+            vectorised(
+                #[inline(always)]
+                || {
+                    let along = tau * dot(v, &vector[j + 1..]);
+                    vector[j + 1..].iter_mut().zip(v).for_each(|(x, v)| *x -= along * v);
+                },
+            );
+        }
     }
 
     /// Q itself. Going backwards, each batch reaches only the columns from its own first on.
@@ -135,7 +164,7 @@ impl Reduction {
             let batches = self.batches(firsts, threaded && size > 2 * BATCH);
             for (batch, &first) in batches.chunks(1).zip(firsts).rev() {
                 stop.check()?;
-                apply(batch, q.get_mut(first.., first..), threaded);
+                apply(batch, q.get_mut(first.., first..), false, threaded);
             }
         }
         Ok(q)
@@ -179,17 +208,27 @@ impl<'a> Batch<'a> {
     }
 }
 
-fn apply(batches: &[Batch<'_>], mut vectors: MatMut<'_, f64>, threaded: bool) {
+/// The factors of Q in the order in which they act: from the last, or for Qᵀ from the first.
+fn in_order<T>(
+    mut factors: impl DoubleEndedIterator<Item = T>,
+    transposed: bool,
+) -> impl Iterator<Item = T> {
+    std::iter::from_fn(move || if transposed { factors.next() } else { factors.next_back() })
+}
+
+fn apply(batches: &[Batch<'_>], mut vectors: MatMut<'_, f64>, transposed: bool, threaded: bool) {
     let (size, columns) = vectors.shape();
-    if threaded && columns > 64 && columns * 2 * rayon::current_num_threads() > size * 3 / 2 {
+    if threaded && columns > (size * 3 / 4 / rayon::current_num_threads()).clamp(64, 256) {
         let (left, right) = vectors.split_at_col_mut((columns / 2).next_multiple_of(8));
-        rayon::join(|| apply(batches, left, true), || apply(batches, right, true));
+        let part = |vectors| apply(batches, vectors, transposed, true);
+        rayon::join(|| part(left), || part(right));
         return;
     }
-    for Batch { v, mixed } in batches.iter().rev() {
+    for Batch { v, mixed } in in_order(batches.iter(), transposed) {
+        let (first, second) = if transposed { (mixed.as_ref(), *v) } else { (*v, mixed.as_ref()) };
         let rows = vectors.rb_mut().get_mut(size - v.nrows().., ..);
-        let along = multiply(v.transpose(), rows.rb());
-        add_product(rows, mixed.as_ref(), along.as_ref(), -1.0);
+        let along = multiply(first.transpose(), rows.rb());
+        add_product(rows, second, along.as_ref(), -1.0);
     }
 }
 

@@ -10,7 +10,7 @@ use faer::Mat;
 use crate::{dot, vectorised};
 
 /// A root, kept as its offset from the nearer pole so that each dⱼ − x has all its digits.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Root {
     pole: f64,
     offset: f64,

@@ -10,48 +10,63 @@ use crate::vector::{has_avx512, prefetch, vectorised};
 /// The columns that are read side by side.
 pub(super) const STRIP: usize = 8;
 
-/// Adds (L + Lᵀ)x to `out`, over some `strips` of columns of L, in as many `parts` at once.
-///
-/// L has zeros on and above its diagonal, and its size is a multiple of [`STRIP`]. Going
-/// `backwards` every other time starts with the strips that are still in the cache.
-pub(super) fn add(
-    out: &mut [f64],
-    (lower, x): (MatRef<'_, f64>, &[f64]),
-    strips: Range<usize>,
-    parts: usize,
-    backwards: bool,
-) {
-    if parts < 2 {
-        return vectorised(
-            #[inline(always)]
-            || {
-                for at in 0..strips.len() {
-                    let strip = if backwards { strips.end - 1 - at } else { strips.start + at };
-                    if has_avx512() {
-                        add_strip::<8>(out, lower, x, strip * STRIP);
-                    } else {
-                        add_strip::<4>(out, lower, x, strip * STRIP);
+/// Other work on the result, which costs as much as reading so many entries.
+type Beside<'a> = (usize, &'a (dyn Fn(&mut [f64]) + Sync));
+
+/// (L + Lᵀ)x. L has zeros on and above its diagonal, and its size is a multiple of [`STRIP`].
+#[derive(Clone, Copy)]
+pub(super) struct Product<'a> {
+    pub lower: MatRef<'a, f64>,
+    pub x: &'a [f64],
+    /// Going backwards every other time starts with the strips that are still in the cache.
+    pub backwards: bool,
+}
+
+impl Product<'_> {
+    /// Adds what some `strips` of columns give to `out`, in as many `parts` at once. The first part
+    /// takes fewer of them, and does the work `beside` too.
+    pub fn add(
+        self,
+        out: &mut [f64],
+        strips: Range<usize>,
+        parts: usize,
+        beside: Option<Beside<'_>>,
+    ) {
+        let Self { lower, x, backwards } = self;
+        if parts < 2 {
+            vectorised(
+                #[inline(always)]
+                || {
+                    for at in 0..strips.len() {
+                        let strip = if backwards { strips.end - 1 - at } else { strips.start + at };
+                        if has_avx512() {
+                            add_strip::<8>(out, lower, x, strip * STRIP);
+                        } else {
+                            add_strip::<4>(out, lower, x, strip * STRIP);
+                        }
                     }
-                }
+                },
+            );
+            return beside.into_iter().for_each(|(_, work)| work(out));
+        }
+        // Twice the entries of the triangle from a strip on.
+        let area = |strip: usize| ((x.len() - strip * STRIP) as f64).powi(2);
+        let all = area(strips.start) + 2.0 * beside.map_or(0, |own| own.0) as f64;
+        let share = (parts / 2) as f64 / parts as f64;
+        let height = (all * (1.0 - share) + area(strips.end) * share).sqrt() / STRIP as f64;
+        let middle = (x.len() / STRIP).saturating_sub(height.round() as usize);
+        let middle = middle.clamp(strips.start, strips.end);
+        let ((), other) = rayon::join(
+            || self.add(out, strips.start..middle, parts / 2, beside),
+            || {
+                let mut other = vec![0.0; x.len()];
+                self.add(&mut other, middle..strips.end, parts - parts / 2, None);
+                other
             },
         );
+        let first = middle * STRIP;
+        out[first..].iter_mut().zip(&other[first..]).for_each(|(out, other)| *out += other);
     }
-    // The area of a triangle from a strip on is proportional to the square of its height.
-    let count = x.len() / STRIP;
-    let area = |strip: usize| ((count - strip) as f64).powi(2);
-    let share = (parts / 2) as f64 / parts as f64;
-    let height = (area(strips.start) * (1.0 - share) + area(strips.end) * share).sqrt();
-    let middle = (count - height.round() as usize).clamp(strips.start, strips.end);
-    let ((), other) = rayon::join(
-        || add(out, (lower, x), strips.start..middle, parts / 2, backwards),
-        || {
-            let mut other = vec![0.0; x.len()];
-            add(&mut other, (lower, x), middle..strips.end, parts - parts / 2, backwards);
-            other
-        },
-    );
-    let first = middle * STRIP;
-    out[first..].iter_mut().zip(&other[first..]).for_each(|(out, other)| *out += other);
 }
 
 /// With `L` numbers in a register, so that each column's sums take only one.
@@ -59,7 +74,7 @@ pub(super) fn add(
 fn add_strip<const L: usize>(out: &mut [f64], lower: MatRef<'_, f64>, x: &[f64], first: usize) {
     let lower = lower.try_as_col_major().expect("the columns are contiguous");
     let (x, out) = (x[first..].as_chunks::<L>().0, out[first..].as_chunks_mut::<L>().0);
-    let (own, length) = (&x.as_flattened()[..STRIP], x.len());
+    let (own, length) = (x.as_flattened().as_chunks::<STRIP>().0[0], x.len());
     let out = &mut out[..length];
     let mut columns = [x; STRIP];
     for (j, column) in columns.iter_mut().enumerate() {
@@ -70,7 +85,8 @@ fn add_strip<const L: usize>(out: &mut [f64], lower: MatRef<'_, f64>, x: &[f64],
         let (x, mut y) = (x[at], out[at]);
         for j in 0..STRIP {
             let entries = columns[j][at];
-            if L == 8 || (at + j) % 2 == 0 {
+            // With half a cache line in a register, asking ahead costs more than it saves.
+            if L == 8 {
                 prefetch(&columns[j][at], 64);
             }
             for lane in 0..L {

@@ -69,7 +69,7 @@ impl Banded {
     pub(super) fn search(&self, basis: &Basis<'_>, context: &Context<'_>) -> Result<Vec<Choice>> {
         let judge = |basis: &Basis<'_>| {
             if self.filter.damps() {
-                basis.tolerate(None);
+                basis.tolerate();
             }
             basis.retrying(|| self.judge(basis, &context.aside()))
         };

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use spectral_core::{Data, Error, Mat, MatRef, Method, Result, Structure};
-use spectral_linalg::{add_gram, add_product_threaded, dot, mirror, multiply_threaded};
+use spectral_linalg::{add_gram, add_product_threaded, centre_products, dot, mirror, multiply_threaded};
 use spectral_model::scramble;
 
 /// The columns in a panel.
@@ -191,18 +191,13 @@ impl Relationship {
             data.weightless().select(&self.distinct)?.with_responses(data.y().subcols(0, 0))?;
         let structure = Structure::new().column_weights(wanted);
         let mut all = Method::new().intercept(records.centre).row_products(&rows, &structure)?;
-        mirror(all.as_mut());
         // Those are about the plain mean of all the rows, and move to the weighted mean of those in use.
-        let mut with_mean = spectral_linalg::times(all.subcols(0, self.shares.len()), &self.shares);
-        with_mean.iter_mut().for_each(|own| *own *= f64::from(records.centre));
-        let of_mean = dot(&with_mean, &self.shares);
-        let entry = |i: usize, j: usize| all[(i, j)] - with_mean[i] - with_mean[j] + of_mean;
-        for j in 0..self.shares.len() {
-            (j..)
-                .zip(&mut self.matrix.col_as_slice_mut(j)[j..])
-                .for_each(|(i, out)| *out = entry(i, j));
-        }
-        self.diagonal = (0..all.nrows()).map(|i| entry(i, i)).collect();
+        let mut shares: Vec<_> = self.shares.iter().map(|own| own * f64::from(records.centre)).collect();
+        shares.resize(all.nrows(), 0.0);
+        centre_products(&mut all, &shares, &vec![1.0; shares.len()]);
+        self.diagonal = (0..all.nrows()).map(|i| all[(i, i)]).collect();
+        all.truncate(all.nrows(), self.shares.len());
+        self.matrix = all;
         Ok(())
     }
 

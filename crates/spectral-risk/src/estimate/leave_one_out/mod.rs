@@ -1,12 +1,13 @@
 //! Exact leave-one-out, in one pass over the rows: for ridge here, and for other filters in `filters`.
 
 mod block;
-mod factored;
+
 #[cfg(test)]
 mod filter_tests;
 mod filters;
 mod penalties;
 mod secular;
+mod solved;
 #[cfg(test)]
 mod tests;
 
@@ -112,8 +113,8 @@ impl<'a> LeaveOneOut<'a> {
     }
 
     fn path_errors(&self, penalties: &[f64], rough: bool) -> Result<PathErrors> {
-        if self.decomposition.is_factored() {
-            return self.factored_errors(penalties);
+        if let Some(errors) = self.solved_errors(penalties)? {
+            return Ok(errors);
         }
         let (shared, values) = Penalties::new(self.decomposition, penalties)?;
         let (count, targets) = (penalties.len(), self.solution.ncols());
@@ -166,13 +167,13 @@ impl<'a> LeaveOneOut<'a> {
         let mut distinct = penalties.to_vec();
         distinct.sort_by(f64::total_cmp);
         distinct.dedup();
-        if self.decomposition.is_factored() {
-            let place = |t: usize, at: usize| (penalties[t] == distinct[at]).then_some(t);
-            return self.factored_residuals(&distinct, penalties.len(), place).map(&mut visit);
-        }
-        let (shared, values) = Penalties::new(self.decomposition, &distinct)?;
         let place: Vec<_> =
             penalties.iter().map(|own| distinct.partition_point(|p| p < own)).collect();
+        if let Some(all) = self.solved_residuals(&distinct, place.len(), |t| (t, place[t]))? {
+            visit(all);
+            return Ok(());
+        }
+        let (shared, values) = Penalties::new(self.decomposition, &distinct)?;
         let (rank, targets) = self.solution.shape();
         let scaled =
             Mat::from_fn(rank, targets, |i, t| values[(i, place[t])] * self.solution[(i, t)]);
@@ -193,14 +194,14 @@ impl<'a> LeaveOneOut<'a> {
     /// Gives `visit` the residuals at every penalty, in the order of the rows. Column
     /// `target · penalties.len() + penalty` of each block holds one target at one penalty.
     pub fn residual_path(&self, penalties: &[f64], mut visit: impl FnMut(LeftOut)) -> Result<()> {
-        if self.decomposition.is_factored() {
-            let (count, targets) = (penalties.len(), self.solution.ncols());
-            return self
-                .factored_residuals(penalties, count * targets, |t, at| Some(t * count + at))
-                .map(&mut visit);
+        let (count, targets) = (penalties.len(), self.solution.ncols());
+        let source = |column| (column / count, column % count);
+        if let Some(all) = self.solved_residuals(penalties, count * targets, source)? {
+            visit(all);
+            return Ok(());
         }
         let (shared, values) = Penalties::new(self.decomposition, penalties)?;
-        let (count, table) = (penalties.len(), Table::exact(values));
+        let table = Table::exact(values);
         let work = |block: &Block, projection: &Projection| {
             let scores = projection.scores().as_ref();
             let inside = table.map(scores, &self.solution, |_, inside| inside.clone());
