@@ -35,7 +35,7 @@ mod spectrum;
 mod structure;
 mod summary;
 
-pub use decomposition::{Decomposition, HeldOut, Projection, UnseenRow, cached};
+pub use decomposition::{Decomposition, DualRows, HeldOut, Projection, UnseenRow};
 pub use error::{Error, Result};
 pub use faer::{self, Mat, MatMut, MatRef};
 pub use family::{Family, Search};

@@ -6,7 +6,7 @@ use std::ops::Range;
 use faer::MatRef;
 
 use crate::Result;
-use spectral_linalg::vectorised;
+use spectral_linalg::{prefetch, vectorised};
 
 /// An X that is not an array of `f64` in memory: a narrower type, a packed format, or a file.
 ///
@@ -157,7 +157,12 @@ fn gather<T: Copy + Into<f64>>(
         return vectorised(
             #[inline(always)]
             || {
-                for (out, &row) in out.chunks_exact_mut(width).zip(rows) {
+                for (at, (out, &row)) in out.chunks_exact_mut(width).zip(rows).enumerate() {
+                    // Part of a row is too short a run for the CPU to fetch it ahead by itself.
+                    if let Some(&later) = rows.get(at + 2).filter(|_| width <= 512) {
+                        let later = source.row(later).as_slice();
+                        (0..width).step_by(64 / size_of::<T>()).for_each(|j| prefetch(later, j));
+                    }
                     let values = source.row(row).as_slice().iter().zip(origin);
                     out.iter_mut().zip(values).for_each(|(out, (&x, at))| *out = x.into() - at);
                 }

@@ -6,6 +6,7 @@ use faer::MatMut;
 use rayon::prelude::*;
 
 use crate::strips::{STRIP, Tile, add_tiles};
+use crate::{prefetch, vectorised};
 
 /// Four consecutive entries of each row of a strip.
 type Quads = [[i8; 4]; STRIP];
@@ -24,8 +25,8 @@ pub struct ByteMatrix {
 }
 
 impl ByteMatrix {
-    /// The largest size of an entry. Two products then add up within 16 bits.
-    pub const LARGEST: i8 = 63;
+    /// The largest size of an entry. As an `f64` it then has only zeros past its first 16 bits.
+    pub const LARGEST: i8 = 32;
 
     /// So many rows, with room for so many columns.
     pub fn new(rows: usize, columns: usize) -> Self {
@@ -89,7 +90,11 @@ impl ByteMatrix {
         let excess: Vec<_> = (0..self.rows).into_par_iter().step_by(STRIP).map(excess).collect();
         add_tiles(out, raised, |top, own| {
             let (sums, excess) = (tiler.tile(self.strip(top), own), &excess[top / STRIP]);
-            sums.map(|sums| std::array::from_fn(|i| f64::from(sums[i] - excess[i])))
+            let mut out = [[0.0; STRIP]; STRIP];
+            for (out, sums) in out.iter_mut().zip(&sums) {
+                (0..STRIP).for_each(|i| out[i] = f64::from(sums[i] - excess[i]));
+            }
+            out
         });
     }
 
@@ -97,34 +102,59 @@ impl ByteMatrix {
     /// lists each one's place and factor.
     pub fn add_combinations(&self, out: MatMut<'_, f64>, terms: &[Vec<(usize, f64)>]) {
         const ROWS: usize = 2 * STRIP;
-        out.par_row_chunks_mut(ROWS).enumerate().for_each(|(at, mut out)| {
-            let mut columns = vec![[0; ROWS]; self.columns()];
+        // Widening a byte takes longer than the product does. So each entry is held as the first 16
+        // bits of its `f64`, four to a word, and a shift and a mask restore it.
+        let bits: [u64; 256] = std::array::from_fn(|byte| f64::from(byte as i8).to_bits() >> 48);
+        out.par_row_chunks_mut(ROWS).enumerate().for_each(|(at, out)| {
+            let mut columns = vec![Line::default(); self.columns()];
             for first in (0..out.nrows()).step_by(STRIP) {
                 for (four, quads) in columns.chunks_exact_mut(4).zip(self.strip(at * ROWS + first))
                 {
                     for (k, column) in four.iter_mut().enumerate() {
-                        column[first..first + STRIP].copy_from_slice(&quads.map(|quad| quad[k]));
+                        for (lane, word) in column.0[first / 4..][..4].iter_mut().enumerate() {
+                            let entry =
+                                |part: usize| bits[usize::from(quads[4 * part + lane][k] as u8)];
+                            *word = entry(0) << 48 | entry(1) << 32 | entry(2) << 16 | entry(3);
+                        }
                     }
                 }
             }
-            crate::vectorised(
+            let outs = out.col_iter_mut().map(|own| own.try_as_col_major_mut().expect("it is so"));
+            vectorised(
                 #[inline(always)]
                 || {
-                    for (i, terms) in terms.iter().enumerate().filter(|own| !own.1.is_empty()) {
-                        let mut sums = [0.0; ROWS];
-                        for &(place, factor) in terms {
-                            let column: &[i8; ROWS] = &columns[place];
-                            for lane in 0..ROWS {
-                                sums[lane] += f64::from(column[lane]) * factor;
-                            }
+                    for (i, out) in outs.map(|own| own.as_slice_mut()).enumerate() {
+                        // Each list is too short for the CPU to fetch it ahead by itself.
+                        if let Some(next) = terms.get(i + 1) {
+                            (0..next.len()).step_by(4).for_each(|ahead| prefetch(next, ahead));
                         }
-                        let sums = std::hint::black_box(sums);
-                        out.as_mut().col_mut(i).iter_mut().zip(sums).for_each(|(out, x)| *out += x);
+                        (0..=ROWS).step_by(8).for_each(|ahead| prefetch(out, ahead));
+                        let sums = combine(&columns, &terms[i]);
+                        out.iter_mut().zip(sums.as_flattened()).for_each(|(out, x)| *out += x);
                     }
                 },
             );
         });
     }
+}
+
+/// The entries of a column in two strips, four to a word. They fill one line of the cache.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Line([u64; 8]);
+
+/// The sum of some multiples of `columns`.
+#[inline(always)]
+fn combine(columns: &[Line], terms: &[(usize, f64)]) -> [[f64; 4]; 8] {
+    let mut sums = [[0.0; 4]; 8];
+    for &(place, factor) in terms {
+        for (at, sums) in sums.iter_mut().enumerate() {
+            for (sum, word) in sums.iter_mut().zip(&columns[place].0[at / 4 * 4..]) {
+                *sum = f64::from_bits(word << (16 * (at % 4)) & 0xffff << 48).mul_add(factor, *sum);
+            }
+        }
+    }
+    std::hint::black_box(sums)
 }
 
 /// A way to multiply two strips.
@@ -147,7 +177,6 @@ impl Tiler {
         Self::Plain
     }
 
-    
     fn tile(self, a: &[Quads], b: &[[[u8; 4]; STRIP]]) -> Tile<i32> {
         let mut sums = [[0; STRIP]; STRIP];
         match self {
@@ -172,12 +201,7 @@ impl Tiler {
 /// Sums of 16 bits stay in registers for so many `steps`, and are then added to those of 32.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn add_by_avx2(
-    sums: &mut Tile<i32>,
-    a: &[Quads],
-    b: &[[[u8; 4]; STRIP]],
-    steps: usize,
-) {
+fn add_by_avx2(sums: &mut Tile<i32>, a: &[Quads], b: &[[[u8; 4]; STRIP]], steps: usize) {
     use std::arch::x86_64::*;
     for (a, b) in a.chunks(steps).zip(b.chunks(steps)) {
         for (four, sums) in sums.as_chunks_mut::<4>().0.iter_mut().enumerate() {
@@ -203,7 +227,7 @@ fn add_by_avx2(
 
 #[test]
 fn every_kernel_gives_the_exact_products() {
-    for (rows, widths, largest) in [(1, [1, 2], 1), (83, [701, 6], 2), (70, [40, 531], 63)] {
+    for (rows, widths, largest) in [(1, [1, 2], 1), (83, [701, 6], 2), (70, [40, 531], 32)] {
         // Most entries are at the ends of the range, where sums would overflow first.
         let entry = |i: usize, k: usize| match (i * i + k * (i % 5)) % 7 {
             0 => (k % 2) as i8,
@@ -223,5 +247,10 @@ fn every_kernel_gives_the_exact_products() {
             matrix.add_by(got.as_mut(), tiler);
             assert!(got == want);
         }
+        let terms: Vec<_> = (0..rows).map(|i| vec![(0, 0.3), (i % widths[0], -1.7)]).collect();
+        let mut got = faer::Mat::zeros(rows, rows);
+        matrix.add_combinations(got.as_mut(), &terms);
+        let sum = |i, j: usize| terms[j].iter().map(|&(k, by)| by * f64::from(entry(i, k))).sum();
+        assert!((got - faer::Mat::<f64>::from_fn(rows, rows, sum)).norm_max() < 1e-13);
     }
 }

@@ -35,7 +35,19 @@ pub use solve::{inverse_factor, solve, symmetric_times, times};
 pub use stop::Stop;
 pub use svd::{Svd, svd};
 pub use tridiagonal::Tridiagonal;
-pub use vector::{ROUNDER, column, dot, prefetch, sum_pairs, vectorised};
+pub use vector::{ROUNDER, column, column_slice, dot, prefetch, sum_pairs, vectorised};
+
+/// The cell's value, made first if it has none. `OnceLock::get_or_init` would deadlock if a thread
+/// that waits inside `make`, as in a threaded product, took up another task that wants the same cell.
+pub fn cached<T, E>(
+    cell: &std::sync::OnceLock<T>,
+    make: impl FnOnce() -> std::result::Result<T, E>,
+) -> std::result::Result<&T, E> {
+    match cell.get() {
+        Some(value) => Ok(value),
+        None => make().map(|value| cell.get_or_init(|| value)),
+    }
+}
 
 /// Runs both pieces of work, at once if `threaded`.
 fn join<A: Send, B: Send>(

@@ -2,7 +2,7 @@
 
 use faer::Mat;
 
-use crate::{Error, Result, dot, symmetric_times};
+use crate::{Error, Result, dot, symmetric_times, vectorised};
 
 /// Multiplies row i of `matrix` by `factors[i]`.
 pub fn scale_rows(matrix: &mut Mat<f64>, factors: &[f64]) {
@@ -25,14 +25,24 @@ pub fn centre_products(lower: &mut Mat<f64>, shares: &[f64], factors: &[f64]) {
     }
 }
 
-/// Divides `matrix` by a power of two near its largest entry, and returns that power. faer's
-/// solvers have absolute thresholds, and lose most of their digits on a norm far from 1.
-pub(super) fn normalise(matrix: &mut Mat<f64>) -> Result<f64> {
-    if !matrix.is_all_finite() {
+/// Divides `matrix`, or only its `lower` triangle, by a power of two near its largest entry, and returns
+/// that power. Solvers have absolute thresholds, and lose most of their digits on a norm far from 1.
+pub(super) fn normalise(matrix: &mut Mat<f64>, lower: bool) -> Result<f64> {
+    let first = |j: usize| if lower { j } else { 0 };
+    // The high bits of sizes have their order, with NaN on top, and they vectorise where `max` doesn't.
+    let high = |value: &f64| (value.abs().to_bits() >> 32) as u32;
+    let of_column = |j| matrix.col_as_slice(j)[first(j)..].iter().map(high).max();
+    let largest = vectorised(
+        #[inline(always)]
+        || (0..matrix.ncols()).filter_map(of_column).max(),
+    );
+    let largest = f64::from_bits(u64::from(largest.unwrap_or(0)) << 32);
+    if !largest.is_finite() {
         return Err(Error::NoConvergence);
     }
-    let largest = matrix.norm_max();
     let unit = if largest > 0.0 { largest.log2().round().clamp(-1e3, 1e3).exp2() } else { 1.0 };
-    scale_rows(matrix, &vec![unit.recip(); matrix.nrows()]);
+    for j in 0..matrix.ncols() {
+        matrix.col_as_slice_mut(j)[first(j)..].iter_mut().for_each(|value| *value *= unit.recip());
+    }
     Ok(unit)
 }

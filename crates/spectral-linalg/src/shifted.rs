@@ -2,7 +2,9 @@
 
 use faer::Mat;
 
-use super::{Stop, cholesky_until, column, inverse_diagonal, solve_lower, solve_upper, symmetric_times};
+use super::{
+    Stop, cholesky_until, column, inverse_diagonal, solve_lower, solve_upper, symmetric_times,
+};
 use crate::Result;
 
 /// The columns that are solved between two looks at the flag to stop.
@@ -57,7 +59,9 @@ impl Shifted {
 
 /// The largest eigenvalue of the semidefinite matrix of this lower triangle, to within a small factor.
 pub fn largest_eigenvalue(lower: &Mat<f64>) -> Result<f64> {
-    power_method(lower.nrows(), |x| Ok(column(&symmetric_times(lower, x.col_as_slice(0))).to_owned()))
+    power_method(lower.nrows(), |x| {
+        Ok(column(&symmetric_times(lower, x.col_as_slice(0))).to_owned())
+    })
 }
 
 /// The largest eigenvalue of what `apply` multiplies by. Five steps from a start with no pattern

@@ -45,7 +45,8 @@ impl ShortMatrix {
         let width = values.len() / self.rows;
         let mut rounded = vec![0; width.next_multiple_of(2)];
         for (strip, values) in self.strips.iter_mut().zip(values.chunks(STRIP * width)) {
-            let mut own = Piece { pairs: vec![[[0; 2]; STRIP]; width.div_ceil(2)], units: [0.0; STRIP] };
+            let mut own =
+                Piece { pairs: vec![[[0; 2]; STRIP]; width.div_ceil(2)], units: [0.0; STRIP] };
             for (i, row) in values.chunks(width).enumerate() {
                 own.units[i] = round(row, &mut rounded);
                 let pairs = own.pairs.iter_mut().zip(rounded.as_chunks().0);
@@ -63,14 +64,17 @@ impl ShortMatrix {
         add_tiles(out, strip, |top, own| {
             let mut sums = [[0.0; STRIP]; STRIP];
             for (a, b) in strip(top).iter().zip(*own) {
-                let products = tile(&a.pairs, &b.pairs);
+                let (products, units) = (tile(&a.pairs, &b.pairs), a.units);
                 vectorised(
                     #[inline(always)]
                     || {
-                        for ((sums, products), unit) in sums.iter_mut().zip(&products).zip(b.units) {
-                            for i in 0..STRIP {
-                                sums[i] += f64::from(products[i]) * a.units[i] * unit;
-                            }
+                        for ((sums, products), unit) in sums.iter_mut().zip(&products).zip(b.units)
+                        {
+                            // Without this the compiler vectorises across the columns.
+                            let sums = std::hint::black_box(sums);
+                            *sums = std::array::from_fn(|i| {
+                                sums[i] + f64::from(products[i]) * units[i] * unit
+                            });
                         }
                     },
                 );
@@ -89,7 +93,9 @@ fn round(row: &[f64], out: &mut [i16]) -> f64 {
             // The floor keeps a row whose squares underflow within the length too.
             let unit = dot(row, row).sqrt().max(1e-150) / LENGTH;
             let inverse = unit.recip();
-            out.iter_mut().zip(row).for_each(|(out, x)| *out = (x * inverse + ROUNDER).to_bits() as i16);
+            out.iter_mut()
+                .zip(row)
+                .for_each(|(out, x)| *out = (x * inverse + ROUNDER).to_bits() as i16);
             unit
         },
     )
@@ -110,7 +116,8 @@ fn plain_tile(a: &[Pairs], b: &[Pairs]) -> Tile<i32> {
     for (a, b) in a.iter().zip(b) {
         for (sums, b) in sums.iter_mut().zip(b) {
             for (sum, a) in sums.iter_mut().zip(a) {
-                *sum = (0..2).fold(*sum, |sum, k| sum.wrapping_add(i32::from(a[k]) * i32::from(b[k])));
+                *sum =
+                    (0..2).fold(*sum, |sum, k| sum.wrapping_add(i32::from(a[k]) * i32::from(b[k])));
             }
         }
     }

@@ -34,8 +34,11 @@ pub(super) fn add_tiles<T>(
                     [0, 8, STRIP - 1].into_iter().for_each(|i| crate::prefetch(column, top + i));
                 }
                 for ((j, column), sums) in (*left..).zip(columns).zip(&tile(top, own)) {
-                    let pairs = column[top..].iter_mut().zip(sums).skip(j.saturating_sub(top));
-                    pairs.for_each(|(out, sum)| *out += sum);
+                    match column[top..].first_chunk_mut::<STRIP>().filter(|_| j <= top) {
+                        Some(out) => (0..STRIP).for_each(|i| out[i] += sums[i]),
+                        None => (top.max(j)..size.min(top + STRIP))
+                            .for_each(|i| column[i] += sums[i - top]),
+                    }
                 }
             }
         }

@@ -35,7 +35,7 @@ pub fn svd(mut matrix: Mat<f64>, threaded: bool) -> Result<Svd> {
     if size == 0 {
         return Ok(Svd { u, values: Vec::new(), v });
     }
-    let unit = normalise(&mut matrix)?;
+    let unit = normalise(&mut matrix, false)?;
     let (par, thin) = (solver_threads(threaded, size), singular::ComputeSvdVectors::Thin);
     let scratch = singular::svd_scratch::<f64>(rows, columns, thin, thin, par, Default::default());
     let mut values = Col::<f64>::zeros(size);

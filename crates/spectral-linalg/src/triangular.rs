@@ -22,7 +22,10 @@ pub(super) fn solve_right(lower: MatRef<'_, f64>, mut x: MatMut<'_, f64>) {
         add_product(right.rb_mut(), left.rb(), corner.transpose(), -1.0);
         return solve_right(second, right);
     }
-    let factors: Vec<_> = (0..width).flat_map(|j| (0..=j).map(move |k| lower[(j, k)])).collect();
+    let mut factors = Vec::with_capacity(width * width);
+    (0..width).for_each(|j| {
+        factors.extend((0..j).map(|k| -lower[(j, k)]).chain([lower[(j, j)].recip()]))
+    });
     let mut solved = [[0.0; ROWS]; WIDEST];
     for first in (0..x.nrows()).step_by(ROWS) {
         let count = ROWS.min(x.nrows() - first);
@@ -37,10 +40,10 @@ pub(super) fn solve_right(lower: MatRef<'_, f64>, mut x: MatMut<'_, f64>) {
                     let mut sums = solved[j];
                     for (earlier, factor) in solved[..j].iter().zip(factors) {
                         for lane in 0..ROWS {
-                            sums[lane] -= earlier[lane] * factor;
+                            sums[lane] = earlier[lane].mul_add(*factor, sums[lane]);
                         }
                     }
-                    let inverse = factors[j].recip();
+                    let inverse = factors[j];
                     for lane in 0..ROWS {
                         solved[j][lane] = sums[lane] * inverse;
                     }

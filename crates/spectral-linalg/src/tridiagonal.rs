@@ -46,7 +46,8 @@ impl Tridiagonal {
             firsts.map_init(|| vec![[0.0; ROWS]; size], of_rows).collect::<Result<Vec<_>>>()?;
         let (along, targets) = (multiply_threaded(q.transpose(), right), right.ncols());
         // All shifts share one product with Q, which would otherwise be bound by reading it.
-        let mut solved = Mat::from_fn(size, shifts.len() * targets, |i, at| along[(i, at % targets)]);
+        let mut solved =
+            Mat::from_fn(size, shifts.len() * targets, |i, at| along[(i, at % targets)]);
         (0..solved.ncols()).for_each(|at| factors[at / targets].solve(solved.col_as_slice_mut(at)));
         let solved = multiply_threaded(q.as_ref(), solved.as_ref());
         let one = |at: usize| Solved {

@@ -80,3 +80,12 @@ pub fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
 pub fn column(values: &[f64]) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(values, values.len(), 1)
 }
+
+/// Column j as a slice.
+///
+/// # Panics
+/// If the entries of a column are not contiguous.
+#[inline(always)]
+pub fn column_slice<T>(matrix: MatRef<'_, T>, j: usize) -> &[T] {
+    matrix.col(j).try_as_col_major().expect("the column is contiguous").as_slice()
+}

@@ -65,7 +65,8 @@ fn checked_eigenvalues(matrix: &Mat<f64>) -> Vec<f64> {
     assert!((image - stretched).norm_max() <= 1e-14 * norm);
     assert!((overlaps - Mat::<f64>::identity(size, size)).norm_max() < 2e-14);
     assert!(values.is_sorted_by(|a, b| a >= b));
-    let (unformed, stop) = (Eigen::new(matrix.clone(), false, Stop::default()).unwrap(), Stop::default());
+    let (unformed, stop) =
+        (Eigen::new(matrix.clone(), false, Stop::default()).unwrap(), Stop::default());
     assert!(values.iter().zip(unformed.values()).all(|(a, b)| (a - b).abs() <= 1e-13 * norm));
     let formed = unformed.vectors(size, stop).unwrap();
     let some = unformed.vectors(size / 3, stop).unwrap();
@@ -152,14 +153,22 @@ fn sweeps_and_factors_give_the_same_inverses() {
     let matrix = product(a.transpose(), a.as_ref());
     let reduced = Eigen::new(matrix.clone(), true, stop).unwrap().tridiagonal(stop).unwrap();
     let shifts = [0.1, 30.0];
-    for (swept, shift) in reduced.solve_each(&shifts, right.as_ref(), stop).unwrap().iter().zip(shifts) {
+    for (swept, shift) in
+        reduced.solve_each(&shifts, right.as_ref(), stop).unwrap().iter().zip(shifts)
+    {
         let back = product(matrix.as_ref(), swept.product.as_ref()) + shift * &swept.product;
         assert!((back - &right).norm_max() < 1e-11);
-        let factored = Shifted::new(&matrix, shift, stop).unwrap().solved(right.clone(), stop).unwrap();
+        let factored =
+            Shifted::new(&matrix, shift, stop).unwrap().solved(right.clone(), stop).unwrap();
         assert!((&swept.product - factored.product).norm_max() < 1e-10);
-        assert!(swept.diagonal.iter().zip(factored.diagonal).all(|(a, b)| (a / b - 1.0).abs() < 1e-11));
+        assert!(
+            swept.diagonal.iter().zip(factored.diagonal).all(|(a, b)| (a / b - 1.0).abs() < 1e-11)
+        );
     }
-    assert!(matches!(reduced.solve_each(&[-1.0], right.as_ref(), stop), Err(Error::IllConditioned)));
+    assert!(matches!(
+        reduced.solve_each(&[-1.0], right.as_ref(), stop),
+        Err(Error::IllConditioned)
+    ));
 }
 
 #[test]

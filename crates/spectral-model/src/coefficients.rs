@@ -1,12 +1,13 @@
 //! A target's coefficients, which for wide data with many targets are worked out on first use.
 
+use std::convert::Infallible;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use spectral_core::Mat;
-use spectral_linalg::{multiply, times};
+use spectral_core::{DualRows, Mat, Result};
+use spectral_linalg::{cached, column, multiply};
 
 /// The coefficients of one target. It is used as a `Vec<f64>`.
 ///
@@ -22,7 +23,7 @@ pub struct Coefficients {
 
 /// The coefficients of some targets, as `basis · weights`.
 pub(crate) struct Factors {
-    pub basis: Arc<Mat<f64>>,
+    pub basis: Arc<DualRows>,
     pub weights: Mat<f64>,
     /// What each target's coefficients give at the features' means.
     at_means: Vec<f64>,
@@ -31,16 +32,22 @@ pub(crate) struct Factors {
 
 impl Coefficients {
     /// One for each column of `basis · weights`, for features with these `means`.
-    pub(crate) fn factored(basis: Arc<Mat<f64>>, weights: Mat<f64>, means: &[f64]) -> Vec<Self> {
-        let at_means = times(weights.transpose(), &times(basis.transpose(), means));
+    pub(crate) fn factored(
+        basis: Arc<DualRows>,
+        weights: Mat<f64>,
+        means: &[f64],
+    ) -> Result<Vec<Self>> {
+        let at_means =
+            multiply(basis.products(column(means).transpose())?.as_ref(), weights.as_ref());
+        let at_means = at_means.row(0).iter().copied().collect();
         let factors = Arc::new(Factors { basis, weights, at_means, product: OnceLock::new() });
         let one = |at| Self { own: Vec::new(), factored: Some((Arc::clone(&factors), at)) };
-        (0..factors.weights.ncols()).map(one).collect()
+        Ok((0..factors.weights.ncols()).map(one).collect())
     }
 
     /// How many there are.
     pub fn len(&self) -> usize {
-        self.factored.as_ref().map_or(self.own.len(), |own| own.0.basis.nrows())
+        self.factored.as_ref().map_or(self.own.len(), |own| own.0.basis.shape().0)
     }
 
     /// Whether there are none.
@@ -68,15 +75,13 @@ impl Coefficients {
 
 impl Factors {
     fn product(&self) -> &[Vec<f64>] {
-        // `get_or_init` would deadlock if a thread that waits inside took up a task that reads too.
-        self.product.get().unwrap_or_else(|| {
-            let columns = |weights| {
-                let some = multiply(Mat::as_ref(&self.basis), weights);
-                (0..some.ncols()).map(move |at| some.col_as_slice(at).to_vec())
-            };
-            let all = self.weights.par_col_chunks(256).flat_map_iter(columns).collect();
-            self.product.get_or_init(|| all)
-        })
+        let columns = |weights| {
+            let some = self.basis.coefficients(weights).expect("the weights are those of its rows");
+            (0..some.ncols()).map(move |at| some.col_as_slice(at).to_vec())
+        };
+        let all = || Ok(self.weights.par_col_chunks(256).flat_map_iter(columns).collect());
+        let Ok(all) = cached::<_, Infallible>(&self.product, all);
+        all
     }
 }
 

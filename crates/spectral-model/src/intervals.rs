@@ -37,8 +37,11 @@ impl Intervals {
         // The bits of numbers that aren't negative sort as the numbers do, and faster.
         sizes.sort_unstable_by_key(|size| size.to_bits());
         let count = sizes.len();
-        let table = (0..count.min(TABLE)).map(|at| sizes[rank(at, count) - 1]).collect();
-        Some(Self { count, table }).filter(Self::is_sound)
+        sizes.last().filter(|largest| largest.is_finite())?;
+        if count > TABLE {
+            sizes = (0..TABLE).map(|at| sizes[rank(at, count) - 1]).collect();
+        }
+        Some(Self { count, table: sizes })
     }
 
     pub(crate) fn is_sound(&self) -> bool {

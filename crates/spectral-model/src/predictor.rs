@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spectral_core::{Decomposition, Error, Mat, MatRef, Result};
+use spectral_core::{Decomposition, DualRows, Error, Mat, MatRef, Result};
 use spectral_iter::Operator;
 use spectral_linalg::add_product_threaded;
 
@@ -53,23 +53,24 @@ impl Predictor {
     /// products with the training rows.
     pub fn smallest_of(decomposition: &Decomposition<'_>, coordinates: &Mat<f64>) -> Result<Self> {
         Ok(match decomposition.solve_dual(coordinates.as_ref())? {
-            Some(([rows, weights], intercepts)) => Self::dual(rows.into(), weights, intercepts),
+            Some((rows, weights, intercepts)) => Self::dual(rows.into(), weights, intercepts),
             None => Self::of(decomposition, coordinates)?,
         })
     }
 
-    pub(crate) fn dual(basis: Arc<Mat<f64>>, weights: Mat<f64>, intercepts: Vec<f64>) -> Self {
-        let maps = FeatureMaps { columns: basis.nrows(), maps: vec![FeatureMap::Products(basis)] };
+    pub(crate) fn dual(basis: Arc<DualRows>, weights: Mat<f64>, intercepts: Vec<f64>) -> Self {
+        let maps =
+            FeatureMaps { columns: basis.shape().0, maps: vec![FeatureMap::Products(basis)] };
         Self { maps, intercepts, coefficients: weights }
     }
 
     /// Its maps, and a model for each target with nothing but an intercept and coefficients. `means`
     /// are those of the columns.
-    pub fn into_targets(self, means: &[f64]) -> (FeatureMaps, Vec<TargetModel>) {
+    pub fn into_targets(self, means: &[f64]) -> Result<(FeatureMaps, Vec<TargetModel>)> {
         let (maps, each) = match &self.maps.maps[..] {
             [FeatureMap::Products(basis)] => (
                 FeatureMaps::default(),
-                Coefficients::factored(Arc::clone(basis), self.coefficients, means),
+                Coefficients::factored(Arc::clone(basis), self.coefficients, means)?,
             ),
             _ => {
                 let one = |target| self.coefficients.col_as_slice(target).to_vec().into();
@@ -81,7 +82,7 @@ impl Predictor {
             coefficients,
             ..TargetModel::default()
         };
-        (maps, each.into_iter().zip(self.intercepts).map(target).collect())
+        Ok((maps, each.into_iter().zip(self.intercepts).map(target).collect()))
     }
 
     /// The same model, on the features that `maps` make of new rows.

@@ -6,9 +6,6 @@ use super::{Decomposition, Form, Right, implicit};
 use crate::{Error, Filter, Result};
 use spectral_linalg::{self as linalg, Stop};
 
-/// Two factors of the coefficients, and the intercepts.
-type Dual = ([Mat<f64>; 2], Vec<f64>);
-
 impl Decomposition<'_> {
     /// A filter's coefficients, one column a target.
     pub fn coefficients(&self, filter: &dyn Filter) -> Result<Mat<f64>> {
@@ -38,29 +35,6 @@ impl Decomposition<'_> {
         self.frame.fixed.add_base(&mut coefficients, |target| target);
         let intercepts = self.intercepts(coefficients.as_ref())?;
         Ok((coefficients, intercepts))
-    }
-
-    /// What [`solve`](Self::solve) gives, with the coefficients left as a product of two matrices: the
-    /// prepared rows, one to a column, and their weights for each target. It is `None` unless the
-    /// product would be large, and at least twice as large as both.
-    pub fn solve_dual(&self, coordinates: MatRef<'_, f64>) -> Result<Option<Dual>> {
-        self.check_columns(self.features(), coordinates.ncols())?;
-        let (frame, features, targets) = (&self.frame, self.features(), self.targets());
-        let pays = targets >= 64
-            && features * targets >= (2 * self.rows() * (features + targets)).max(1 << 20);
-        let data = match &self.right {
-            Right::Implicit(data) if pays && self.fixed_rank() == 0 && !frame.kernel => data,
-            _ => return Ok(None),
-        };
-        let (rows, weights) =
-            (implicit::transposed_rows(frame, data)?, implicit::dual(self, coordinates, data.stop())?);
-        Error::check_finite("the coefficient matrix", weights.as_ref())?;
-        let at =
-            |point| linalg::times(weights.transpose(), &linalg::times(rows.transpose(), point));
-        let (origin, offset) = (at(&frame.x.origin), at(&frame.x.offset));
-        let intercept =
-            |t: usize| (frame.y.origin[t] - origin[t]) + (frame.y.offset[t] - offset[t]);
-        Ok(Some(([rows, weights], (0..targets).map(intercept).collect())))
     }
 
     /// One target's coefficients, for each column of coordinates.

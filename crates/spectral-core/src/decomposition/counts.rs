@@ -30,7 +30,9 @@ pub(super) struct Counts<'p, 'a> {
     /// The columns of Z and the entries of R that are not yet in the sums.
     bytes: Option<ByteMatrix>,
     others: Vec<Entry>,
-    /// The same for the last tile that was seen, if it suited.
+    /// Whether S has any entries.
+    has_others: bool,
+    /// The bytes and the other entries of the last tile that was seen, if it suited.
     seen: Option<(Vec<i8>, Vec<Entry>)>,
 }
 
@@ -42,7 +44,7 @@ struct Entry {
 
 impl<'p, 'a> Counts<'p, 'a> {
     pub fn new(pass: &'p Pass<'a>) -> Self {
-        Self { pass, sums: None, bytes: None, others: Vec::new(), seen: None }
+        Self { pass, sums: None, bytes: None, others: Vec::new(), has_others: false, seen: None }
     }
 
     /// Turns a tile into bytes, if it can. Its `panel` is centred and weighted, and nothing more.
@@ -105,6 +107,7 @@ impl<'p, 'a> Counts<'p, 'a> {
         let sums = self.sums.get_or_insert_with(|| Mat::zeros(rows, rows));
         bytes.add_row_products(sums.as_mut());
         if !self.others.is_empty() {
+            self.has_others = true;
             let (mut by_row, mut by_column) = (vec![Vec::new(); rows], vec![Vec::new(); GATHERED]);
             for Entry { row, column, value } in self.others.drain(..) {
                 by_row[row].push((column, value));
@@ -128,7 +131,7 @@ impl<'p, 'a> Counts<'p, 'a> {
         let (mut sums, weights) = (self.sums?, &self.pass.chunk.weights);
         let rows = sums.nrows();
         // Z is zero wherever R is not, so S has nothing on its diagonal but the half of RRᵀ.
-        for first in (0..rows).step_by(16) {
+        for first in (0..rows).step_by(16).filter(|_| self.has_others) {
             for i in first + 1..rows {
                 for j in first..i.min(first + 16) {
                     sums[(i, j)] += std::mem::take(&mut sums[(j, i)]);

@@ -47,7 +47,8 @@ pub(super) struct Factored {
 pub(super) fn pays(data: &Data<'_>, method: &Method, structure: &Structure) -> bool {
     let is_plain =
         method.route == Route::Gram && method.emphasis.is_none() && *structure == Structure::new();
-    let (Some(penalties), Need::Ridge { .. }, true) = (method.penalties, method.need, is_plain) else {
+    let (Some(penalties), Need::Ridge { .. }, true) = (method.penalties, method.need, is_plain)
+    else {
         return false;
     };
     let [n, p, targets, count] =
@@ -60,7 +61,11 @@ pub(super) fn pays(data: &Data<'_>, method: &Method, structure: &Structure) -> b
     let solves = n * targets * (3.0 * n * count + 2.0 * p);
     n <= 1.6 * p
         && !trust::is_small(data.len(), data.features())
-        && if has_few_penalties(method) { count * targets <= 3.0 * n } else { data.targets() < MANY_TARGETS }
+        && if has_few_penalties(method) {
+            count * targets <= 3.0 * n
+        } else {
+            data.targets() < MANY_TARGETS
+        }
         && n * n * (p + n * (FACTOR_COST * count).min(TRIDIAGONAL_COST)) + solves < decomposed
 }
 
@@ -80,7 +85,9 @@ impl Factored {
         let (method, weights, stop) = (&pass.method, &pass.chunk.weights, pass.data.stop());
         let per_weight = f64::from(method.intercept) / weights.iter().sum::<f64>();
         let shares: Vec<_> = weights.iter().map(|weight| weight * per_weight).collect();
-        let (Need::Ridge { penalty: least, condition }, ..=0.9) = (method.need, pass.deflation.most_leverage) else {
+        let (Need::Ridge { penalty: least, condition }, ..=0.9) =
+            (method.need, pass.deflation.most_leverage)
+        else {
             return Ok(Err(lower));
         };
         let typical = lower.diagonal().column_vector().sum() / shares.len() as f64;
@@ -117,7 +124,15 @@ impl Factored {
             least_knee: f64::from(largest > GRAM_CONDITION * smallest) * largest / GRAM_CONDITION,
         };
         let (right, factored) = (Right::Implicit(pass.data), Some(Arc::new(self)));
-        Decomposition { responses, frame, right, left: None, factored, route: Route::Gram, growth: 1.0 }
+        Decomposition {
+            responses,
+            frame,
+            right,
+            left: None,
+            factored,
+            route: Route::Gram,
+            growth: 1.0,
+        }
     }
 
     /// The fit at each penalty.
@@ -128,7 +143,8 @@ impl Factored {
         new.sort_by(f64::total_cmp);
         new.dedup();
         new.into_par_iter().with_max_len(1).try_for_each(|penalty| {
-            let mut solved = Shifted::new(&self.lower, penalty, stop)?.solved(self.y.clone(), stop)?;
+            let mut solved =
+                Shifted::new(&self.lower, penalty, stop)?.solved(self.y.clone(), stop)?;
             let entries = solved.diagonal.iter_mut().zip(&self.level.1);
             entries.for_each(|(entry, share)| *entry -= share / (self.level.0 + penalty));
             cache().push(Arc::new((penalty, solved)));
@@ -180,5 +196,4 @@ impl Decomposition<'_> {
     pub fn is_factored(&self) -> bool {
         self.factored.is_some()
     }
-
-    }
+}

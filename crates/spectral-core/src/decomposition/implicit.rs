@@ -50,7 +50,10 @@ impl Block<'_> {
 }
 
 /// The column of each row of a kernel, and that row's √w.
-fn kernel_columns<'b>(frame: &'b Frame, chunk: &'b Chunk) -> impl Iterator<Item = (usize, f64)> + 'b {
+fn kernel_columns<'b>(
+    frame: &'b Frame,
+    chunk: &'b Chunk,
+) -> impl Iterator<Item = (usize, f64)> + 'b {
     let columns = (0..frame.factors.len()).filter(|&j| frame.factors[j] > 0.0);
     columns.zip(chunk.weights.iter().map(|weight| weight.sqrt()))
 }
@@ -86,17 +89,24 @@ pub(super) fn basis(decomposition: &Decomposition<'_>, data: &Data<'_>) -> Resul
     Ok(basis)
 }
 
-/// diag(factors) Xᵀ itself, where no column is fixed.
-pub(super) fn transposed_rows(frame: &Frame, data: &Data<'_>) -> Result<Mat<f64>> {
-    let (chunk, fixed) = (&Chunk::new(data, 0..data.len()), Mat::new());
-    let training = Block { frame, data, chunk, fixed: fixed.as_ref() };
-    let mut rows = Mat::zeros(frame.factors.len(), data.len());
-    let tiles = rows.as_mut().par_row_chunks_mut(TILE).enumerate();
-    tiles.try_for_each_init(Panel::default, |panel, (at, mut out)| {
-        let loaded = training.load_scaled(at * TILE..at * TILE + out.nrows(), panel);
-        loaded.map(|()| out.copy_from(panel.view().transpose()))
+/// `x` times diag(factors) Xᵀ, where no column is fixed.
+pub(super) fn products_with_rows(
+    frame: &Frame,
+    data: &Data<'_>,
+    x: MatRef<'_, f64>,
+) -> Result<Mat<f64>> {
+    let mut products = Mat::zeros(x.nrows(), data.len());
+    products.par_col_chunks_mut(TILE).enumerate().try_for_each(|(at, mut out)| {
+        let (chunk, fixed) = (&Chunk::new(data, at * TILE..at * TILE + out.ncols()), Mat::new());
+        let (some, mut panel) =
+            (Block { frame, data, chunk, fixed: fixed.as_ref() }, Panel::default());
+        for tile in tiles(0..x.ncols()) {
+            some.load_scaled(tile.clone(), &mut panel)?;
+            add_product(out.as_mut(), x.get(.., tile), panel.view().transpose(), 1.0);
+        }
+        Ok::<_, Error>(())
     })?;
-    Ok(rows)
+    Ok(products)
 }
 
 /// diag(factors) Xᵀ times `dual`.
@@ -151,7 +161,8 @@ pub(super) fn times_basis(
         load(tile.clone(), &mut new_tile)?;
         if frame.kernel {
             while let Some((i, (j, root))) = columns.next_if(|own| own.1.0 < tile.end) {
-                let pairs = products.row_mut(i).iter_mut().zip(new_tile.view().col(j - tile.start).iter());
+                let pairs =
+                    products.row_mut(i).iter_mut().zip(new_tile.view().col(j - tile.start).iter());
                 pairs.for_each(|(out, value)| *out = value * root);
             }
         } else {

@@ -40,7 +40,10 @@ pub(super) fn decompose<'a>(
     let sizes = columns.iter().zip(&roots).map(|(&j, root)| frame.x.size(j) * root);
     let size = sizes.fold(0.0, f64::max);
     let deflation = &pass.deflation;
-    let lower = symmetrised(deflation.shrink(deflation.shrink(kernel.as_mut()).transpose_mut()).as_ref(), size)?;
+    let lower = symmetrised(
+        deflation.shrink(deflation.shrink(kernel.as_mut()).transpose_mut()).as_ref(),
+        size,
+    )?;
     drop(kernel);
     let eigen = Eigen::new(lower, method.threaded, data.stop())?;
     let rank = rank(eigen.values(), size)?;
@@ -62,6 +65,7 @@ fn symmetrised(kernel: MatRef<'_, f64>, size: f64) -> Result<Mat<f64>> {
             }
         }
     }
-    let message = "the kernel matrix is not symmetric; its columns must be in the order of its rows";
+    let message =
+        "the kernel matrix is not symmetric; its columns must be in the order of its rows";
     if most > allowed { Err(Error::NotAKernel(message.into())) } else { Ok(lower) }
 }

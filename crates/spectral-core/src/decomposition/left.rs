@@ -6,12 +6,12 @@
 use std::sync::{Arc, OnceLock};
 
 use faer::{Mat, MatRef};
-use spectral_linalg::{Eigen, Solved, Stop, Tridiagonal, multiply_threaded};
+use spectral_linalg::{Eigen, Solved, Stop, Tridiagonal, cached, multiply_threaded};
 
+use super::defers_vectors;
 use super::deflation::Deflation;
 use super::pass::Pass;
-use super::{cached, defers_vectors};
-use crate::{Responses, Result};
+use crate::{Error, Responses, Result};
 
 /// The largest d₁/(dᵣ + λ) at which the tridiagonal form is sure to be positive definite.
 const DEFINITE: f64 = 1e13;
@@ -70,7 +70,8 @@ impl Left {
         match self {
             Self::Deferred(own) if own.suits(right) => {
                 let mut right = right.to_owned();
-                let mut all = own.eigen.along(own.deflation.shrink(right.as_mut()).as_ref(), stop)?;
+                let mut all =
+                    own.eigen.along(own.deflation.shrink(right.as_mut()).as_ref(), stop)?;
                 all.truncate(own.rank, all.ncols());
                 Ok(all)
             }
@@ -99,7 +100,7 @@ impl Left {
         let tridiagonal = cached(&own.tridiagonal, || {
             let mut reduced = own.eigen.tridiagonal(stop)?;
             reduced.q = own.deflation.restore(std::mem::replace(&mut reduced.q, Mat::new()));
-            Ok(reduced)
+            Ok::<_, Error>(reduced)
         })?;
         let y = self.times(responses.along(), stop)?;
         Ok(Some(tridiagonal.solve_each(penalties, y.as_ref(), stop)?))

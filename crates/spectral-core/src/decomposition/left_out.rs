@@ -70,12 +70,15 @@ impl Decomposition<'_> {
     pub fn left_out(&self, penalties: &[f64]) -> Result<Option<Vec<Mat<f64>>>> {
         let Right::Implicit(data) = &self.right else { return Ok(None) };
         let residuals = |Solved { product, diagonal }: &Solved| {
-            let all = Mat::from_fn(self.rows(), self.targets(), |i, t| product[(i, t)] / diagonal[i]);
+            let all =
+                Mat::from_fn(self.rows(), self.targets(), |i, t| product[(i, t)] / diagonal[i]);
             let is_sound = diagonal.iter().all(|entry| entry.is_normal()) && all.is_all_finite();
             if is_sound { Ok(all) } else { Err(Error::IllConditioned) }
         };
         match &self.factored {
-            Some(own) => Some(own.fits(penalties, data.stop())?.iter().map(|fit| residuals(&fit.1)).collect()),
+            Some(own) => Some(
+                own.fits(penalties, data.stop())?.iter().map(|fit| residuals(&fit.1)).collect(),
+            ),
             None => {
                 let solved = self.left()?.solve_each(&self.responses, penalties, data.stop())?;
                 solved.map(|all| all.iter().map(residuals).collect())

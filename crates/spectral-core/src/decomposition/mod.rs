@@ -5,6 +5,7 @@ mod coefficients;
 mod counts;
 mod deflation;
 mod directions;
+mod dual_rows;
 mod factored;
 mod fixed;
 mod frame;
@@ -28,17 +29,18 @@ mod weak_sums;
 mod wide;
 mod wide_gram;
 
-use std::sync::OnceLock;
-
+pub use dual_rows::DualRows;
 use faer::{Mat, MatRef};
 use frame::Frame;
-use left::Left;
-use right::{Form, Right};
 pub use held_out::HeldOut;
+use left::Left;
 pub use left_out::UnseenRow;
 pub use projection::Projection;
+use right::{Form, Right};
 
-use crate::{Data, Error, GRAM_CONDITION, Method, Need, Response, Responses, Result, Route, Spectrum};
+use crate::{
+    Data, Error, GRAM_CONDITION, Method, Need, Response, Responses, Result, Route, Spectrum,
+};
 
 /// X = UΣVᵀ and UᵀY, from which every filter's coefficients follow cheaply.
 ///
@@ -62,16 +64,6 @@ pub struct Decomposition<'a> {
 /// Whether singular vectors are formed only on first use. With few `targets` they may never be.
 fn defers_vectors(method: &Method, targets: usize, rank: usize) -> bool {
     method.need != Need::Everything && (targets == 1 || 16 * targets <= rank)
-}
-
-/// The cell's value, made first if it has none. `OnceLock::get_or_init` would deadlock if a thread
-/// that waits inside `make` took up another task that wants the same cell.
-#[doc(hidden)]
-pub fn cached<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
-    }
 }
 
 /// Keeps some columns of a matrix, which are listed in increasing order.

@@ -4,10 +4,10 @@
 use std::sync::{Arc, OnceLock};
 
 use faer::{Mat, MatRef};
-use spectral_linalg::{Eigen, Stop};
+use spectral_linalg::{Eigen, Stop, cached, multiply_threaded};
 
 use super::second_gram::Rotation;
-use super::{Decomposition, cached, implicit};
+use super::{Decomposition, implicit};
 use crate::{Data, Result};
 
 #[derive(Clone, Debug)]
@@ -51,7 +51,7 @@ impl Decomposition<'_> {
         Ok(match &self.right {
             Right::Explicit(basis) => Form::Matrix(basis),
             Right::Deferred(own) => Form::Matrix(cached(&own.2, || {
-                Ok(self.frame.basis(own.0.form(stop)?.as_ref(), &own.1))
+                own.0.form(stop).map(|v| self.frame.basis(v.as_ref(), &own.1))
             })?),
             Right::Implicit(data) => Form::Rows(data),
         })
@@ -64,7 +64,7 @@ impl Decomposition<'_> {
             return Ok(self.frame.basis(own.0.times(coordinates, stop)?.as_ref(), &own.1));
         }
         match self.form_of_basis(stop)? {
-            Form::Matrix(basis) => Ok(spectral_linalg::multiply_threaded(basis.as_ref(), coordinates)),
+            Form::Matrix(basis) => Ok(multiply_threaded(basis.as_ref(), coordinates)),
             Form::Rows(data) => {
                 let dual = implicit::dual(self, coordinates, data.stop())?;
                 implicit::from_dual(&self.frame, data, dual.as_ref())

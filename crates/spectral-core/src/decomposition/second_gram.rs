@@ -88,7 +88,8 @@ impl Rotation {
     /// The coordinates in the old directions of what has these in the new ones.
     pub fn times(&self, coordinates: MatRef<'_, f64>) -> Mat<f64> {
         let (strong, weak) = coordinates.split_at_row(self.angles.nrows());
-        let (turned, mut old) = (linalg::multiply(self.within.as_ref(), weak), coordinates.to_owned());
+        let (turned, mut old) =
+            (linalg::multiply(self.within.as_ref(), weak), coordinates.to_owned());
         let (old_strong, mut old_weak) = old.split_at_row_mut(strong.nrows());
         add_product(old_strong, self.angles.as_ref(), turned.as_ref(), -1.0);
         old_weak.copy_from(turned);

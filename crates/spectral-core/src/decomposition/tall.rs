@@ -76,16 +76,20 @@ pub(super) fn decompose(
     let least_knee = all.least_knee;
     let only_ridge = matches!(method.need, Need::Ridge { .. });
     let sizes: Vec<_> = columns.iter().map(|&j| reach[j] * frame.factors[j]).collect();
-    let keeps_all = all.graded || least_knee > 0.0 && only_ridge || frame.are_significant(&all.values);
+    let keeps_all =
+        all.graded || least_knee > 0.0 && only_ridge || frame.are_significant(&all.values);
     let (mut kept, mut condition) = ((0..all.values.len()).collect::<Vec<_>>(), None);
     let right = match all.v {
-        Vectors::Unformed(v) if keeps_all => Right::Deferred(Arc::new((*v, columns, OnceLock::new()))),
+        Vectors::Unformed(v) if keeps_all => {
+            Right::Deferred(Arc::new((*v, columns, OnceLock::new())))
+        }
         v => {
             let v = v.formed(stop)?;
             if !keeps_all {
                 kept = frame.significant(&all.values, v.as_ref(), &columns);
             }
-            condition = all.graded.then(|| graded::condition(v.as_ref(), &all.values, &sizes).powi(2));
+            condition =
+                all.graded.then(|| graded::condition(v.as_ref(), &all.values, &sizes).powi(2));
             Right::Explicit(frame.basis(keep_columns(v, &kept).as_ref(), &columns))
         }
     };
@@ -124,8 +128,8 @@ pub(super) fn decompose(
         along = Mat::from_fn(kept.len(), along.ncols(), |i, target| along[(kept[i], target)]);
     }
     let (smallest, largest) = spectrum.range();
-    let condition =
-        condition.unwrap_or(sizes.iter().map(|size| size * size).fold(largest, f64::max) / smallest);
+    let condition = condition
+        .unwrap_or(sizes.iter().map(|size| size * size).fold(largest, f64::max) / smallest);
     let growth = match factor.route {
         Route::Gram => condition.min(GRAM_CONDITION).max(condition.sqrt()),
         Route::Qr => condition.sqrt(),

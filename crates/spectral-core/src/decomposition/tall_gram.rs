@@ -4,10 +4,10 @@ use faer::{Mat, MatRef};
 
 use super::directions::{Directions, Vectors, from_triangle};
 use super::right::Unformed;
-use super::{Frame, defers_vectors};
 use super::second_gram::{self, Rotation};
 use super::trust::Shortcuts;
 use super::weak_sums::WeakSums;
+use super::{Frame, defers_vectors};
 use crate::route::{GRAM_CONDITION, RANK_CONDITION};
 use crate::{Error, Method, Need, Result, Rows};
 use spectral_linalg::{self as linalg, Stop, multiply_threaded};
@@ -86,7 +86,9 @@ impl Gram<'_> {
         let eigen = linalg::Eigen::new(self.scaled(factors), self.method.threaded, self.stop)?;
         let (values, cross) = (eigen.values().to_vec(), self.scaled_cross(factors));
         // Ridge at listed penalties goes on to leave-one-out, which needs all of V.
-        if self.method.need == Need::Rank && defers_vectors(self.method, cross.ncols(), values.len()) {
+        if self.method.need == Need::Rank
+            && defers_vectors(self.method, cross.ncols(), values.len())
+        {
             let cross = eigen.along(cross.as_ref(), self.stop)?;
             let v = Vectors::Unformed(Box::new(Unformed { eigen, rotation: None }));
             return Ok(Eigen { values, v, cross });
@@ -165,7 +167,8 @@ impl Gram<'_> {
         let (null, mut v) = (self.frame.tolerance().powi(2) * values[0], v.formed(self.stop)?);
         second_gram::settle(&mut values, null, |first, values| {
             let (strong, weak) = v.split_at_col(first);
-            let sums = WeakSums::of_rows(self.frame, self.frame.basis(weak, self.columns).as_ref(), rows)?;
+            let sums =
+                WeakSums::of_rows(self.frame, self.frame.basis(weak, self.columns).as_ref(), rows)?;
             let strong = self.frame.basis(strong, self.columns);
             let overlaps = multiply_threaded(strong.transpose(), sums.with_x.as_ref());
             drop(strong);
@@ -179,7 +182,8 @@ impl Gram<'_> {
     /// nothing if not.
     fn regrade(&self, eigen: &mut Eigen, norms: &[f64]) -> Result<bool> {
         let (frame, is_emphasised) = (self.frame, self.method.emphasis.is_some());
-        let (Vectors::Unformed(v), true, 0) = (&mut eigen.v, is_emphasised, frame.fixed.rank()) else {
+        let (Vectors::Unformed(v), true, 0) = (&mut eigen.v, is_emphasised, frame.fixed.rank())
+        else {
             return Ok(false);
         };
         let (size, largest) = (norms.len(), eigen.values[0]);
@@ -187,8 +191,10 @@ impl Gram<'_> {
         let axes = Mat::from_fn(size, size - first, |i, k| f64::from(i == first + k));
         let weak = frame.basis(v.times(axes.as_ref(), self.stop)?.as_ref(), self.columns);
         let sums = WeakSums::of_gram(self.square, self.cross, weak.as_ref());
-        let entry = |i: usize, k| sums.with_x[(self.columns[i], k)] * frame.factors[self.columns[i]];
-        let mut overlaps = v.eigen.along(Mat::from_fn(size, size - first, entry).as_ref(), self.stop)?;
+        let entry =
+            |i: usize, k| sums.with_x[(self.columns[i], k)] * frame.factors[self.columns[i]];
+        let mut overlaps =
+            v.eigen.along(Mat::from_fn(size, size - first, entry).as_ref(), self.stop)?;
         overlaps.truncate(first, size - first);
         let (mut values, mut cross) = (eigen.values.clone(), eigen.cross.clone());
         let rotation = self.rotation(sums, overlaps, &mut values, &mut cross)?;

@@ -14,7 +14,9 @@ use super::trust::Shortcuts;
 use super::{Decomposition, Left, Right, keep_columns, left};
 use crate::summary::Panel;
 use crate::{Error, GRAM_CONDITION, Need, Result};
-use spectral_linalg::{self as linalg, Eigen, ShortMatrix, add_product_threaded, multiply_threaded};
+use spectral_linalg::{
+    self as linalg, Eigen, ShortMatrix, add_product_threaded, multiply_threaded,
+};
 
 /// Products of so many operations take long enough to be worth rounding, if they only give a score.
 const WORTH_ROUNDING: f64 = 1e10;
@@ -68,7 +70,10 @@ fn sum_in_lanes(
         match counts.take(&prepared) {
             true => {}
             false if rounds(pass) => rounded.extend(panel.values_mut()),
-            false => linalg::add_gram(products.get_or_insert_with(zeros).as_mut(), panel.view().transpose()),
+            false => linalg::add_gram(
+                products.get_or_insert_with(zeros).as_mut(),
+                panel.view().transpose(),
+            ),
         }
         if rounded.pieces() >= if tile.end == columns.end { 1 } else { 6 } {
             rounded.drain_row_products(products.get_or_insert_with(zeros).as_mut());
@@ -93,7 +98,7 @@ pub(super) fn decompose(mut pass: Pass<'_>, for_ridge: bool) -> Result<Decomposi
     let lower = pass.deflation.shrink_symmetric(products);
     let eigen = Eigen::new(lower, pass.method.threaded, pass.data.stop())?;
     let mut eigenvalues = eigen.values().to_vec();
-    
+
     let norms = (0..frame.factors.len()).map(|j| frame.prepared_norm(j));
     let norms = norms.filter(|&norm| norm > 0.0).collect();
     let mut shortcuts = Shortcuts::new(&pass.method, frame.rows, norms);

@@ -10,8 +10,6 @@ pub(super) const FARTHEST: f64 = 300.0;
 /// What `LN_2` lacks of ln 2.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 
-
-
 /// 1/k!, to the term that no longer matters within ±½ ln 2.
 const TAYLOR: [f64; 14] = {
     let (mut terms, mut factorial, mut k) = ([1.0; 14], 1.0, 1);

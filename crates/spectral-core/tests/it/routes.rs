@@ -115,7 +115,7 @@ proptest! {
 #[test]
 fn whole_numbers_give_what_qr_does() {
     // The last tile is not whole. Some entries are filled gaps, and some of the large counts are no bytes.
-    for (most, columns, intercept) in [(3.0, 700, true), (3.0, 700, false), (65.0, 9000, true)] {
+    for (most, columns, intercept) in [(3.0, 700, true), (3.0, 700, false), (33.0, 9000, true)] {
         let noise = random(8, 210, columns);
         let whole = |i, j| (most * noise[(i, j)]).round() + if intercept { 1e6 } else { 0.0 };
         let x = Mat::from_fn(210, columns, |i, j| match columns - j {

@@ -1,10 +1,11 @@
 //! A sample's decomposition and those of its folds, made on first use and then shared.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use spectral_core::{
-    Decomposition, Error, GRAM_CONDITION, Mat, Need, Result, Rows, Structure, Summary, cached,
+    Decomposition, Error, GRAM_CONDITION, Mat, Need, Result, Rows, Structure, Summary,
 };
+use spectral_linalg::cached;
 
 use spectral_risk::estimate::Prior;
 
@@ -59,7 +60,11 @@ pub(crate) struct Basis<'s> {
 #[derive(Default)]
 struct Made<'s> {
     whole: OnceLock<Decomposition<'s>>,
-    folds: OnceLock<Vec<Fold>>,
+    folds: Mutex<Option<Arc<[Fold]>>>,
+}
+
+fn locked<T>(cell: &Mutex<T>) -> MutexGuard<'_, T> {
+    cell.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn is_inexact(whole: &Decomposition<'_>) -> bool {
@@ -129,14 +134,11 @@ impl<'s> Basis<'s> {
     }
 
     fn set(&self, shortcut: Option<Shortcut>) -> Option<Shortcut> {
-        std::mem::replace(
-            &mut self.shortcut.lock().unwrap_or_else(PoisonError::into_inner),
-            shortcut,
-        )
+        std::mem::replace(&mut locked(&self.shortcut), shortcut)
     }
 
     fn shortcut(&self) -> Option<Shortcut> {
-        *self.shortcut.lock().unwrap_or_else(PoisonError::into_inner)
+        *locked(&self.shortcut)
     }
 
     /// The decomposition of all the rows, if it has been made with the shortcut that is in force.
@@ -221,21 +223,28 @@ impl<'s> Basis<'s> {
     }
 
     /// Each tested fold, decomposed and with its test rows projected.
-    pub fn folds(&self, context: &Context<'_>) -> Result<&[Fold]> {
+    pub fn folds(&self, context: &Context<'_>) -> Result<Arc<[Fold]>> {
         // Only the gains on the whole are checked, so folds take the shortcut only if it did.
         let (made, need) = if self.rough().is_some_and(is_inexact) {
             (&self.rough, Need::Rank)
         } else {
             (&self.exact, Need::Everything)
         };
-        let all = || {
-            let turned = self.turned()?;
+        if let Some(folds) = &*locked(&made.folds) {
+            return Ok(Arc::clone(folds));
+        }
+        let turned = self.turned()?;
+        let folds =
             context.each("cross-validating", self.sample.folds(), |fold| match &turned {
                 Some(x) => Fold::on_columns(self.sample, fold, x.as_ref()),
                 None => self.fold(fold, need),
-            })
-        };
-        cached(&made.folds, all).map(Vec::as_slice)
+            })?;
+        Ok(Arc::clone(locked(&made.folds).insert(folds.into())))
+    }
+
+    /// Frees the folds, which hold several copies of the responses.
+    pub fn forget_folds(&self) {
+        [&self.rough, &self.exact].into_iter().for_each(|made| *locked(&made.folds) = None);
     }
 
     /// Whether the rows are very wide, and every fold would shrink their columns alike.

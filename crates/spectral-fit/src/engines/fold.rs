@@ -95,10 +95,10 @@ impl Fold {
     ) -> Result<Assessment> {
         let (targets, retention) = (strengths.len(), retention.filter(|_| sample.rows().is_some()));
         let mut kept = retention.map(|retention| Residuals::new(retention, targets));
-        let all: Vec<_> = folds
-            .par_iter()
-            .map(|fold| shrinkage.coordinates(fold.responses(), strengths))
-            .collect();
+        let coordinates = |fold: &Self| shrinkage.coordinates(fold.responses(), strengths);
+        // Many targets keep every thread busy in one fold, and take much memory in each.
+        let at_once = folds.chunks(if targets >= 64 { 1 } else { folds.len().max(1) });
+        let all = at_once.flat_map(|some| some.par_iter().map(coordinates).collect::<Vec<_>>());
         let (mut scores, mut models) = (Vec::new(), Vec::new());
         for (at, (fold, coordinates)) in folds.iter().zip(all).enumerate() {
             let (coordinates, mut score) = (coordinates?.0, FoldScore::new(targets));

@@ -78,23 +78,20 @@ impl Residuals {
         rows: &[usize],
         weights: &[f64],
         residuals: MatRef<'_, f64>,
-        observed: impl Fn(usize, usize) -> f64,
+        observed: impl Fn(usize, usize) -> f64 + Sync,
     ) -> Result<()> {
         let (sample, local) =
             (sampled(rows, self.retention.share), sampled(rows, self.retention.local_share));
-        let (mut y, mut fitted) = (Vec::new(), Vec::new());
-        for (target, (sums, kept)) in self.sums.iter_mut().zip(&mut self.predicted).enumerate() {
-            y.clear();
-            y.extend((0..rows.len()).map(|i| observed(i, target)));
-            fitted.clear();
-            fitted.extend(y.iter().zip(residuals.col(target).iter()).map(|(y, e)| y - e));
+        let targets = self.sums.par_iter_mut().zip(&mut self.predicted).zip(&mut self.values);
+        targets.enumerate().with_min_len(64).for_each(|(target, ((sums, predicted), values))| {
+            let y: Vec<_> = (0..rows.len()).map(|i| observed(i, target)).collect();
+            let fitted: Vec<_> =
+                y.iter().zip(residuals.col(target).iter()).map(|(y, e)| y - e).collect();
             sums.add_all(&y, &fitted, weights);
-            kept.extend(local.iter().map(|&i| fitted[i]));
-        }
+            predicted.extend(local.iter().map(|&i| fitted[i]));
+            values.extend(sample.iter().map(|&i| residuals[(i, target)]));
+        });
         self.rows.extend(sample.iter().map(|&i| rows[i]));
-        for (target, kept) in self.values.iter_mut().enumerate() {
-            kept.extend(sample.iter().map(|&i| residuals[(i, target)]));
-        }
         for (target, kept) in self.observed.iter_mut().enumerate() {
             kept.extend(sample.iter().map(|&i| observed(i, target)));
         }

@@ -1,6 +1,6 @@
 //! Everything that gives gains from a spectrum and a response.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 use spectral_core::{
@@ -8,6 +8,7 @@ use spectral_core::{
     Spec, Spectrum,
 };
 use spectral_iter::{Diagonal, pls_path};
+use spectral_linalg::column;
 use spectral_risk::estimate::{wiener, wiener_each};
 
 /// A filter or a family of them.
@@ -199,11 +200,14 @@ impl Shrinkage {
         responses: &Responses,
         strengths: &[f64],
     ) -> Result<(Mat<f64>, Vec<f64>)> {
-        let each = self.map(responses, strengths, |_, response, gains| {
-            (response.coordinates(gains), gains.iter().fold(0.0, |sum, gain| sum + gain.kept()))
+        let mut coordinates = Mat::zeros(responses.spectrum().rank(), strengths.len());
+        // Each column is written once, by whichever thread has its target.
+        let columns: Vec<_> = coordinates.col_iter_mut().map(Mutex::new).collect();
+        let freedom = self.map(responses, strengths, |target, response, gains| {
+            let mut out = columns[target].lock().unwrap_or_else(PoisonError::into_inner);
+            out.copy_from(column(&response.coordinates(gains)).col(0));
+            gains.iter().fold(0.0, |sum, gain| sum + gain.kept())
         })?;
-        let coordinates =
-            Mat::from_fn(responses.spectrum().rank(), each.len(), |i, t| each[t].0[i]);
-        Ok((coordinates, each.iter().map(|(_, freedom)| *freedom).collect()))
+        Ok((coordinates, freedom))
     }
 }

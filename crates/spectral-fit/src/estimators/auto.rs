@@ -227,7 +227,7 @@ impl ScoredLearner for Auto {
             };
             Ok(first.iter().zip(&second).map(mean).collect())
         };
-        let mut fit = Fit::new(model, Measured::of(whole));
+        let mut fit = Fit::new(model, Measured::of(whole))?;
         fit.name_filters(&plain[0].0, &plain[0].1, outputs)?;
         for (at, (target, members)) in fit.targets.iter_mut().zip(members).enumerate() {
             (target.filter, target.strength) = ("auto".into(), None);

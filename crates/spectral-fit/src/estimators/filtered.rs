@@ -60,11 +60,12 @@ impl ScoredLearner for Filtered {
                 Scoring::Assess(outputs.residuals.as_ref()),
                 context,
             )?;
+            basis.forget_folds();
             let solved = self.solve(basis, &selected.strengths, context)?;
             Ok((selected, solved))
         })?;
         let (whole, shrinkage, rule) = (basis.whole()?, &self.shrinkage, self.selection.rule);
-        let mut fit = Fit::new(predictor, Measured::of(whole));
+        let mut fit = Fit::new(predictor, Measured::of(whole))?;
         for (at, target) in fit.targets.iter_mut().enumerate() {
             target.dof = Some(freedom[at]);
             if at < Model::DIAGNOSED_TARGETS {

@@ -95,9 +95,9 @@ impl Measured {
 
 impl Fit {
     /// A model for each target, with nothing yet but its coefficients.
-    pub fn new(predictor: Predictor, data: Measured) -> Self {
-        let (maps, targets) = predictor.into_targets(&data.feature_means);
-        Self { maps, ..Self::of(targets, data) }
+    pub fn new(predictor: Predictor, data: Measured) -> Result<Self> {
+        let (maps, targets) = predictor.into_targets(&data.feature_means)?;
+        Ok(Self { maps, ..Self::of(targets, data) })
     }
 
     /// Some models of the sample's own features.

@@ -59,7 +59,11 @@ impl Regression {
             if let Some(&penalty) = distinct.first().filter(|&&least| least > 0.0) {
                 let condition = if reported { REPORTABLE } else { COMPARABLE };
                 let need = Need::Ridge { penalty, condition };
-                basis.settle_for(Shortcut { need, penalties: Some(distinct.len()), for_score: false });
+                basis.settle_for(Shortcut {
+                    need,
+                    penalties: Some(distinct.len()),
+                    for_score: false,
+                });
             }
             basis.retrying(|| work(&RidgePath { basis: &basis, rows: &sample.features }))
         })

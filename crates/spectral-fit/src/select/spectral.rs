@@ -198,7 +198,7 @@ impl Criterion for OnePass<'_> {
 /// Folds, each with a decomposition that serves every strength.
 struct Refits<'a> {
     sample: &'a Sample<'a>,
-    folds: &'a [Fold],
+    folds: Arc<[Fold]>,
     shrinkage: &'a Shrinkage,
 }
 
@@ -211,6 +211,6 @@ impl Criterion for Refits<'_> {
     }
 
     fn assess(&self, strengths: &[f64], retention: Option<&Retention>) -> Result<Assessment> {
-        Fold::assess(self.folds, self.sample, self.shrinkage, strengths, retention)
+        Fold::assess(&self.folds, self.sample, self.shrinkage, strengths, retention)
     }
 }

@@ -92,10 +92,10 @@ impl Calls {
             let packed = self.packed(rows, first..self.markers.len().min(first + step))?;
             let mean = |bytes: &[u8]| {
                 let (mut copies, mut missing) = (0, 0);
-                for (byte, wanted) in bytes.iter().zip(&wanted[packed.span.clone()]) {
-                    let (low, high) = (byte & wanted, (byte >> 1) & wanted);
+                for (calls, wanted) in words(bytes).zip(words(&wanted[packed.span.clone()])) {
+                    let (low, high) = (calls & wanted, (calls >> 1) & wanted);
                     let carries = wanted & !low;
-                    copies += carries.count_ones() + (carries & !high).count_ones();
+                    copies += (carries | (carries & !high) << 1).count_ones();
                     missing += (low & !high).count_ones();
                 }
                 let called = rows.len() - missing as usize;
@@ -106,6 +106,13 @@ impl Calls {
         let panels = (0..self.markers.len()).into_par_iter().step_by(step).map(panel);
         Ok(panels.collect::<Result<Vec<_>>>()?.concat())
     }
+}
+
+/// Some bytes of calls as words of 32 calls. The last is padded with zeros.
+pub(super) fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    let (whole, rest) = bytes.as_chunks();
+    let last = rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+    whole.iter().map(|word| u64::from_le_bytes(*word)).chain([last])
 }
 
 impl Packed<'_> {

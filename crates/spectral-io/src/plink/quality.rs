@@ -39,10 +39,7 @@ impl Calls {
         let add = |mut counts: Vec<usize>, first: usize| {
             for bytes in self.packed(&ends, first..self.markers.len().min(first + step))?.columns()
             {
-                let (words, rest) = bytes.as_chunks();
-                let last = rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
-                let words = words.iter().map(|word| u64::from_le_bytes(*word)).chain([last]);
-                for (at, mut gaps) in words.map(missing).enumerate() {
+                for (at, mut gaps) in super::calls::words(bytes).map(missing).enumerate() {
                     while gaps != 0 {
                         counts[32 * at + gaps.trailing_zeros() as usize / 2] += 1;
                         gaps &= gaps - 1;

@@ -54,7 +54,12 @@ impl Tree {
     }
 
     /// Replaces the `identity` matrix by S.
-    pub fn form(&self, mut identity: MatMut<'_, f64>, threaded: bool, stop: Stop<'_>) -> Result<()> {
+    pub fn form(
+        &self,
+        mut identity: MatMut<'_, f64>,
+        threaded: bool,
+        stop: Stop<'_>,
+    ) -> Result<()> {
         let Some((halves, merge)) = self.0.as_deref() else { return Ok(()) };
         let (half, threaded) = (identity.ncols() / 2, threaded && identity.ncols() >= SHARED);
         let (top, _, _, bottom) = identity.rb_mut().split_at_mut(half, half);

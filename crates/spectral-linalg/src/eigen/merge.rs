@@ -222,5 +222,8 @@ fn in_pieces<T: Send>(
     }
     let half = all.len() / 2;
     let (early, late) = all.split_at_mut(half);
-    rayon::join(|| in_pieces(early, first, true, work), || in_pieces(late, first + half, true, work));
+    rayon::join(
+        || in_pieces(early, first, true, work),
+        || in_pieces(late, first + half, true, work),
+    );
 }

@@ -58,7 +58,7 @@ impl Eigen {
     /// From the lower triangle. With `threaded`, the last bits depend on the number of threads.
     pub fn new(mut lower: Mat<f64>, threaded: bool, stop: Stop<'_>) -> Result<Self> {
         let (unit, threaded) =
-            (normalise(&mut lower)?, threaded && rayon::current_num_threads() > 1);
+            (normalise(&mut lower, true)?, threaded && rayon::current_num_threads() > 1);
         let reduction = Reduction::new(lower, threaded, stop)?;
         let mut found = reduction.diagonal.clone();
         let tree = Tree::solve(&mut found, &reduction.beside, threaded, stop)?.0;

@@ -36,7 +36,8 @@ impl Reduction {
         let padded = size.next_multiple_of(STRIP);
         lower.resize_with(padded, size, |_, _| 0.0);
         lower.resize_with(padded, padded, |_, _| 0.0);
-        (0..size).for_each(|j| lower.col_as_slice_mut(j)[..j].fill(0.0));
+        // Nothing further above the diagonal is ever read.
+        (0..size).for_each(|j| lower.col_as_slice_mut(j)[j.saturating_sub(BATCH)..j].fill(0.0));
         let zeros = || vec![0.0; padded];
         let mut own = Self { diagonal: zeros(), beside: zeros(), matrix: lower, taus: zeros() };
         // The columns are v and w of each reflection in turn, and w and v. Together a panel's

@@ -39,7 +39,9 @@ impl Root {
                 slopes[lane] += ratio * ratio;
             }
         }
-        let (mut value, mut slope) = (values.iter().sum(), slopes.iter().sum());
+        // The compiler would otherwise pair each value with its slope, and divide one at a time.
+        let total = |lanes: [f64; 8]| std::hint::black_box(lanes).iter().sum::<f64>();
+        let (mut value, mut slope) = (total(values), total(slopes));
         for (&pole, z) in poles.1.iter().zip(z.1) {
             let ratio = z / self.gap(pole);
             value += ratio * z;

@@ -42,7 +42,7 @@ pub enum FeatureMap {
     Random(Factor),
     /// The products with some vectors, which [`Coefficients`](crate::Coefficients) are combinations of. Only a
     /// [`Predictor`](crate::Predictor) has it, so no file holds those vectors.
-    Products(std::sync::Arc<Mat<f64>>),
+    Products(std::sync::Arc<spectral_core::DualRows>),
 }
 
 impl FeatureMap {
@@ -50,7 +50,7 @@ impl FeatureMap {
     fn features(&self, columns: usize) -> Option<usize> {
         match self {
             Self::Preprocess(_) => Some(columns),
-            Self::Products(basis) => (basis.nrows() == columns).then(|| basis.ncols()),
+            Self::Products(basis) => (basis.shape().0 == columns).then(|| basis.shape().1),
             Self::Kernel(kernel) => kernel.features(columns),
             Self::Stack(stack) => stack.features(columns),
             Self::Columns(map) => map.features(columns),
@@ -71,7 +71,7 @@ impl FeatureMap {
     ) -> Result<Mat<f64>> {
         match self {
             Self::Preprocess(steps) => steps.apply(x),
-            Self::Products(basis) => Ok(spectral_linalg::multiply_threaded(x, Mat::as_ref(basis))),
+            Self::Products(basis) => basis.products(x),
             Self::Kernel(kernel) => kernel.apply(x),
             Self::Stack(stack) => stack.apply(x),
             Self::Columns(map) => Ok(map.apply(x)),
@@ -101,7 +101,9 @@ impl FeatureMap {
             }
             Self::Kernel(kernel) => kernel.names(&columns),
             Self::Random(map) => map.names(columns),
-            Self::Products(basis) => (1..=basis.ncols()).map(|row| format!("row {row}")).collect(),
+            Self::Products(basis) => {
+                (1..=basis.shape().1).map(|row| format!("row {row}")).collect()
+            }
             Self::Stack(stack) => {
                 let fixed = stack.fixed.iter().map(|&column| columns[column].clone());
                 fixed.chain((1..=stack.mixes.len()).map(|target| format!("mix {target}"))).collect()

@@ -46,17 +46,19 @@ impl LocalScale {
     /// Each residual that the scale was fitted to, over the scale that the others alone would give.
     /// A large residual raises its own scale, so plain ratios would make intervals too narrow.
     pub fn ratios(&self, predicted: &[f64], residuals: &[f64]) -> Vec<f64> {
+        let all: Vec<_> = predicted.iter().map(|&at| hats(&self.knots, at)).collect();
         let mut mass = [f64::MIN_POSITIVE; 5];
-        predicted.iter().flat_map(|&at| hats(&self.knots, at)).for_each(|(i, own)| mass[i] += own);
+        all.iter().flatten().for_each(|&(i, own)| mass[i] += own);
         let least = 0.1 * residuals.iter().map(|e| e.abs()).sum::<f64>() / residuals.len() as f64;
-        let ratio = |(&at, residual): (&f64, &f64)| {
+        let (least, per_mass) = (least.max(f64::MIN_POSITIVE), mass.map(f64::recip));
+        let ratio = |(&[(i, a), (j, b)], residual): (&[(usize, f64); 2], &f64)| {
             // A knot's scale is about the mean of the residuals under its hat.
-            let share: f64 =
-                hats(&self.knots, at).iter().map(|&(i, own)| own * own / mass[i]).sum();
-            let (share, size) = (share.min(0.5), residual.abs());
-            size / ((self.at(at) - share * size) / (1.0 - share)).max(least).max(f64::MIN_POSITIVE)
+            let (share, size) =
+                ((a * a * per_mass[i] + b * b * per_mass[j]).min(0.5), residual.abs());
+            size / ((a * self.scales[i] + b * self.scales[j] - share * size) / (1.0 - share))
+                .max(least)
         };
-        predicted.iter().zip(residuals).map(ratio).collect()
+        all.iter().zip(residuals).map(ratio).collect()
     }
 
     /// Whether a scale that was read from a file can be used.

@@ -9,6 +9,9 @@ use std::ops::Range;
 use spectral_core::{Mat, MatRef};
 use spectral_linalg::{self as linalg, multiply};
 
+/// Storing a number and reading it back takes as long as so many multiplications.
+const STORING: usize = 16;
+
 /// The rows of a table from `first` on, as `basis · mix`.
 pub(super) struct Band {
     pub first: usize,
@@ -19,9 +22,10 @@ pub(super) struct Band {
 }
 
 impl Band {
-    /// The multiplications for one row of data and one target.
+    /// The multiplications for one row of data and one target. Each column of the basis also gives a
+    /// product that is stored and then mixed, which runs at half the speed.
     pub fn cost(&self) -> usize {
-        self.basis.ncols() * (self.basis.nrows() + self.mix.ncols())
+        self.basis.ncols() * (self.basis.nrows() + STORING + 2 * self.mix.ncols())
     }
 
     /// The truncated SVD of lowest rank that reproduces every entry. Rows and columns are first

@@ -27,8 +27,8 @@ pub fn held_out_errors<F: Filter>(
     }
     // The quadratic form cancels, which would magnify the error of compression.
     let quadratic = held_out.needs_coordinates();
-    let along = along.to_owned();
-    let single = held_out.is_single() && Single::pays(&along);
+
+    let single = held_out.is_single() && Single::pays(along);
     let table = if quadratic {
         Table::exact(values)
     } else if single {
@@ -51,9 +51,9 @@ pub fn held_out_errors<F: Filter>(
         (0..filters.len()).map(error).collect::<Vec<_>>()
     };
     let errors = if single {
-        table.map_single(&held_out.matrix().to_owned(), &along, of_target)
+        table.map_single(held_out.matrix(), along, of_target)
     } else {
-        table.map(held_out.matrix(), &along, of_target)
+        table.map(held_out.matrix(), along, of_target)
     };
     Ok(Mat::from_fn(filters.len(), targets, |at, target| errors[target][at]))
 }

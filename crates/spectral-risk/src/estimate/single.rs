@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use spectral_core::{Mat, MatMut, MatRef};
-use spectral_linalg::{multiply_single, vectorised};
+use spectral_linalg::{column_slice, multiply_single, vectorised};
 
 /// A matrix with each column divided by its size.
 pub(super) struct Single {
@@ -18,7 +18,10 @@ pub(super) struct Single {
 pub(super) struct Scratch {
     column: Vec<f64>,
     right: Vec<f32>,
-    product: Vec<f32>,
+    /// The columns of some products, and the size that each has been divided by.
+    products: Vec<f32>,
+    sizes: Vec<f64>,
+    mixed: Vec<f32>,
 }
 
 /// Writes `values` to `out`, divided by the size that is returned.
@@ -32,78 +35,120 @@ fn narrow(values: &[f64], out: &mut [f32]) -> f64 {
     size
 }
 
+/// The first `length` values of a buffer, which grows if it must.
+fn room(buffer: &mut Vec<f32>, length: usize) -> &mut [f32] {
+    buffer.resize(buffer.len().max(length), 0.0);
+    &mut buffer[..length]
+}
+
 impl Single {
     /// Whether there are enough directions and targets.
-    pub fn pays(along: &Mat<f64>) -> bool {
+    pub fn pays(along: MatRef<'_, f64>) -> bool {
         along.nrows().min(along.ncols()) >= 64
     }
 
-    /// Subtracts the matrix times `along` from `out`.
-    pub fn subtract_from(&self, out: &mut Mat<f64>, along: &Mat<f64>) {
-        let (rows, ones) = (out.nrows(), Mat::ones(along.nrows(), 1));
-        let (mut scratch, mut product) = (Scratch::default(), Vec::new());
-        for first in (0..along.ncols()).step_by(192) {
-            let targets = first..along.ncols().min(first + 192);
-            product.resize(rows * targets.len(), 0.0);
-            self.multiply((0, &ones), (along, targets.clone()), &mut scratch, &mut product);
-            let fitted = MatRef::from_column_major_slice(&product, rows, targets.len());
-            let mut own = out.get_mut(.., targets);
-            own -= fitted;
-        }
-    }
-
-    pub fn new(matrix: &Mat<f64>) -> Self {
+    pub fn new(matrix: MatRef<'_, f64>) -> Self {
         let (mut own, mut sizes) = (Mat::zeros(matrix.nrows(), matrix.ncols()), Vec::new());
         vectorised(
             #[inline(always)]
             || {
                 for j in 0..matrix.ncols() {
-                    sizes.push(narrow(matrix.col_as_slice(j), own.col_as_slice_mut(j)));
+                    sizes.push(narrow(column_slice(matrix, j), own.col_as_slice_mut(j)));
                 }
             },
         );
         Self { matrix: own, sizes }
     }
 
-    /// Multiplies the columns from `start` on by each column of `basis` times `along`, for each of
-    /// `targets`. The targets change fastest in `out`.
+    /// Subtracts the matrix times `along` from `out`.
+    pub fn subtract_from(&self, out: &mut Mat<f64>, along: MatRef<'_, f64>) {
+        let (ones, mut scratch) = (Mat::ones(along.nrows(), 1), Scratch::default());
+        for first in (0..along.ncols()).step_by(192) {
+            let targets = first..along.ncols().min(first + 192);
+            self.multiply(&[(0, &ones)], (along, targets.clone()), &mut scratch);
+            let products = scratch.products.chunks(out.nrows().max(1)).zip(&scratch.sizes);
+            for (target, (product, size)) in targets.zip(products) {
+                let pairs = out.col_as_slice_mut(target).iter_mut().zip(product);
+                pairs.for_each(|(out, &x)| *out -= f64::from(x) * size);
+            }
+        }
+    }
+
+    /// Leaves in `scratch` the products with each column of each band's basis times `along`, for
+    /// each of `targets`. The targets change fastest. A band comes with its first direction.
     pub fn multiply(
         &self,
-        (start, basis): (usize, &Mat<f64>),
-        (along, targets): (&Mat<f64>, Range<usize>),
-        Scratch { column, right, product }: &mut Scratch,
-        out: &mut [f64],
+        bands: &[(usize, &Mat<f64>)],
+        (along, targets): (MatRef<'_, f64>, Range<usize>),
+        Scratch { column, right, products, sizes, .. }: &mut Scratch,
     ) {
-        let (rows, directions) = (self.matrix.nrows(), basis.nrows());
-        let (columns, mut sizes) = (basis.ncols() * targets.len(), Vec::new());
-        column.resize(directions, 0.0);
-        right.resize(right.len().max(directions * columns), 0.0);
-        product.resize(product.len().max(out.len()), 0.0);
-        vectorised(
-            #[inline(always)]
-            || {
-                for at in 0..columns {
-                    let values = basis.col_as_slice(at / targets.len()).iter();
-                    let along = &along.col_as_slice(targets.start + at % targets.len())[start..];
-                    let factors = values.zip(along).zip(&self.sizes[start..]);
-                    for (out, ((value, c), size)) in column.iter_mut().zip(factors) {
-                        *out = value * c * size;
+        let (rows, width) =
+            (self.matrix.nrows(), bands.iter().map(|band| band.1.ncols()).sum::<usize>());
+        let products = room(products, rows * width * targets.len());
+        sizes.clear();
+        for &(start, basis) in bands {
+            let (directions, columns) = (basis.nrows(), basis.ncols() * targets.len());
+            let out = &mut products[rows * sizes.len()..][..rows * columns];
+            let right = room(right, directions * columns);
+            column.resize(directions, 0.0);
+            vectorised(
+                #[inline(always)]
+                || {
+                    for at in 0..columns {
+                        let values = basis.col_as_slice(at / targets.len()).iter();
+                        let along = column_slice(along, targets.start + at % targets.len());
+                        let factors = values.zip(&along[start..]).zip(&self.sizes[start..]);
+                        for (out, ((value, c), size)) in column.iter_mut().zip(factors) {
+                            *out = value * c * size;
+                        }
+                        sizes.push(narrow(column, &mut right[at * directions..][..directions]));
                     }
-                    sizes.push(narrow(column, &mut right[at * directions..][..directions]));
-                }
-            },
+                },
+            );
+            multiply_single(
+                MatMut::from_column_major_slice_mut(out, rows, columns),
+                self.matrix.subcols(start, directions),
+                MatRef::from_column_major_slice(right, directions, columns),
+            );
+        }
+    }
+}
+
+impl Scratch {
+    /// Writes the products of one of `count` targets to `out`, times any `mix`.
+    pub fn finish(
+        &mut self,
+        (slot, count): (usize, usize),
+        mix: Option<&Mat<f64>>,
+        out: &mut Mat<f64>,
+    ) {
+        let Self { column, right, products, sizes, mixed } = self;
+        let ((rows, filters), width) = (out.shape(), sizes.len() / count);
+        let mut own = MatRef::from_column_major_slice_with_stride(
+            &products[slot * rows..],
+            rows,
+            width,
+            count * rows,
         );
-        multiply_single(
-            MatMut::from_column_major_slice_mut(&mut product[..out.len()], rows, columns),
-            self.matrix.subcols(start, directions),
-            MatRef::from_column_major_slice(&right[..directions * columns], directions, columns),
-        );
+        let mut sizes: Vec<_> = sizes[slot..].iter().copied().step_by(count).collect();
+        if let Some(mix) = mix {
+            let (right, mixed) = (room(right, width * filters), room(mixed, rows * filters));
+            let of_filter = |(at, out)| {
+                column.clear();
+                column.extend(mix.col_as_slice(at).iter().zip(&sizes).map(|(by, size)| by * size));
+                narrow(column, out)
+            };
+            sizes = right.chunks_mut(width).enumerate().map(of_filter).collect();
+            let right = MatRef::from_column_major_slice(right, width, filters);
+            multiply_single(MatMut::from_column_major_slice_mut(mixed, rows, filters), own, right);
+            own = MatRef::from_column_major_slice(mixed, rows, filters);
+        }
         vectorised(
             #[inline(always)]
             || {
-                let pairs = out.chunks_mut(rows.max(1)).zip(product.chunks(rows.max(1)));
-                for ((out, product), size) in pairs.zip(sizes) {
-                    out.iter_mut().zip(product).for_each(|(out, &x)| *out = f64::from(x) * size);
+                for (at, size) in sizes.iter().enumerate() {
+                    let pairs = out.col_as_slice_mut(at).iter_mut().zip(column_slice(own, at));
+                    pairs.for_each(|(out, &x)| *out = f64::from(x) * size);
                 }
             },
         );

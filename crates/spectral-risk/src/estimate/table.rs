@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use spectral_core::{Mat, MatMut, MatRef};
-use spectral_linalg::{multiply_into, vectorised};
+use spectral_linalg::{column_slice, multiply_into, vectorised};
 
 use super::bands::Band;
 use super::single::{Scratch, Single};
@@ -74,7 +74,7 @@ impl Table {
     pub fn map<T: Send>(
         &self,
         matrix: MatRef<'_, f64>,
-        along: &Mat<f64>,
+        along: MatRef<'_, f64>,
         visit: impl Fn(usize, &Mat<f64>) -> T + Sync,
     ) -> Vec<T> {
         self.map_by(matrix, None, along, visit)
@@ -83,18 +83,18 @@ impl Table {
     /// The same, with products in single precision.
     pub fn map_single<T: Send>(
         &self,
-        matrix: &Mat<f64>,
-        along: &Mat<f64>,
+        matrix: MatRef<'_, f64>,
+        along: MatRef<'_, f64>,
         visit: impl Fn(usize, &Mat<f64>) -> T + Sync,
     ) -> Vec<T> {
-        self.map_by(matrix.as_ref(), Some(Single::new(matrix)), along, visit)
+        self.map_by(matrix, Some(Single::new(matrix)), along, visit)
     }
 
     fn map_by<T: Send>(
         &self,
         matrix: MatRef<'_, f64>,
         single: Option<Single>,
-        along: &Mat<f64>,
+        along: MatRef<'_, f64>,
         visit: impl Fn(usize, &Mat<f64>) -> T + Sync,
     ) -> Vec<T> {
         let (rows, filters) = (matrix.nrows(), self.values.ncols());
@@ -127,27 +127,31 @@ impl Table {
         // Several targets share each product, which is then wide enough to run at full speed.
         let width: usize = bands.iter().map(|(_, basis)| basis.ncols()).sum();
         let batch = (192 * bands.len() / width.max(1)).clamp(1, along.ncols().max(1));
+        // An even batch would put the columns of one target in the same few places of the cache.
+        let batch = (batch - 1) | 1;
         type Buffers = (Vec<f64>, Scratch, Vec<f64>, Mat<f64>);
-        let scratch = || {
-            let shared = vec![0.0; rows * batch * width];
-            (Vec::new(), Scratch::default(), shared, Mat::zeros(rows, filters))
-        };
+        let scratch = || (Vec::new(), Scratch::default(), Vec::new(), Mat::zeros(rows, filters));
         let one_batch = |(scaled, narrow, shared, product): &mut Buffers, first| {
             let count = batch.min(along.ncols() - first);
+            if let Some(single) = &single {
+                single.multiply(&bands, (along, first..first + count), narrow);
+                let one = |slot| {
+                    narrow.finish((slot, count), mix, product);
+                    visit(first + slot, product)
+                };
+                return (0..count).map(one).collect();
+            }
             if count == 1 && mix.is_none() {
                 let scaled = scale(&self.values, 0, along, first..first + 1, scaled);
                 multiply_into(product.as_mut(), matrix, scaled);
                 return vec![visit(first, product)];
             }
+            shared.resize(rows * batch * width, 0.0);
             let mut rest = &mut shared[..];
             for &(start, basis) in &bands {
                 let columns = count * basis.ncols();
                 let (own, later) = rest.split_at_mut(rows * columns);
                 rest = later;
-                if let Some(single) = &single {
-                    single.multiply((start, basis), (along, first..first + count), narrow, own);
-                    continue;
-                }
                 multiply_into(
                     MatMut::from_column_major_slice_mut(own, rows, columns),
                     matrix.subcols(start, basis.nrows()),
@@ -175,7 +179,7 @@ impl Table {
 fn scale<'a>(
     basis: &Mat<f64>,
     start: usize,
-    along: &Mat<f64>,
+    along: MatRef<'_, f64>,
     targets: Range<usize>,
     out: &'a mut Vec<f64>,
 ) -> MatRef<'a, f64> {
@@ -186,7 +190,7 @@ fn scale<'a>(
         || {
             for at in 0..columns {
                 let values = basis.col_as_slice(at / targets.len());
-                let along = &along.col_as_slice(targets.start + at % targets.len())[start..];
+                let along = &column_slice(along, targets.start + at % targets.len())[start..];
                 let outs = out[at * directions..][..directions].iter_mut();
                 outs.zip(values.iter().zip(along)).for_each(|(out, (value, c))| *out = value * c);
             }
@@ -216,7 +220,7 @@ fn bands_give_the_products_of_the_whole_table() {
     let (matrix, along) = (Mat::from_fn(9, 600, noise), Mat::from_fn(600, 61, noise));
     let table = Table::for_targets(values.clone(), MANY_ROWS_AND_TARGETS, 61);
     assert!(matches!(&table.form, Form::LowRank { bands, .. } if bands.len() > 2));
-    table.map(matrix.as_ref(), &along, |t, product| {
+    table.map(matrix.as_ref(), along.as_ref(), |t, product| {
         for (row, l) in (0..9).flat_map(|row| (0..30).map(move |l| (row, l))) {
             let terms = (0..600).map(|i| matrix[(row, i)] * along[(i, t)] * values[(i, l)]);
             let size: f64 = terms.clone().map(f64::abs).sum();
@@ -226,8 +230,10 @@ fn bands_give_the_products_of_the_whole_table() {
     // Neither factor is within the range of single precision.
     let matrix = Mat::from_fn(9, 600, |i, j| 1e60 * noise(i, j));
     let along = Mat::from_fn(600, 64, |i, t| 1e-90 * noise(i, t));
-    let double = table.map(matrix.as_ref(), &along, |_, product| product.clone());
-    for (single, double) in table.map_single(&matrix, &along, |_, p| p.clone()).iter().zip(double) {
+    let double = table.map(matrix.as_ref(), along.as_ref(), |_, product| product.clone());
+    for (single, double) in
+        table.map_single(matrix.as_ref(), along.as_ref(), |_, p| p.clone()).iter().zip(double)
+    {
         let gap = (single - &double).norm_max() / double.norm_max();
         assert!(gap > 0.0 && gap < 2e-6);
     }

@@ -6,7 +6,9 @@
 use std::collections::HashMap;
 
 use spectral_core::{Data, Error, Mat, MatRef, Method, Result, Structure};
-use spectral_linalg::{add_gram, add_product_threaded, centre_products, dot, mirror, multiply_threaded};
+use spectral_linalg::{
+    add_gram, add_product_threaded, centre_products, dot, mirror, multiply_threaded,
+};
 use spectral_model::scramble;
 
 /// The columns in a panel.
@@ -192,7 +194,8 @@ impl Relationship {
         let structure = Structure::new().column_weights(wanted);
         let mut all = Method::new().intercept(records.centre).row_products(&rows, &structure)?;
         // Those are about the plain mean of all the rows, and move to the weighted mean of those in use.
-        let mut shares: Vec<_> = self.shares.iter().map(|own| own * f64::from(records.centre)).collect();
+        let mut shares: Vec<_> =
+            self.shares.iter().map(|own| own * f64::from(records.centre)).collect();
         shares.resize(all.nrows(), 0.0);
         centre_products(&mut all, &shares, &vec![1.0; shares.len()]);
         self.diagonal = (0..all.nrows()).map(|i| all[(i, i)]).collect();

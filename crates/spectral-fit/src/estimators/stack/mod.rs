@@ -112,7 +112,7 @@ impl ScoredLearner for Stacked {
         let members: Vec<_> = stack.mixes.iter().map(|mix| used(&mix.tried)).collect();
         let (predictor, centred) = (predictor(stack)?, sample.features.design.intercept);
         let measured = measure(&predictor.maps, &data, &rows, centred)?;
-        let mut fit = Fit::new(predictor, measured);
+        let mut fit = Fit::new(predictor, measured)?;
         for (at, (target, members)) in fit.targets.iter_mut().zip(members).enumerate() {
             (target.filter, target.members) = ("ridge".into(), members);
             if fit.data.target_spreads[at] == 0.0 {

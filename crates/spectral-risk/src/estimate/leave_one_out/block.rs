@@ -84,8 +84,8 @@ impl Block {
             self.outside.copy_from(projection.responses());
             // The tests below tell a residual from the rounding of double precision.
             let is_plain = free.iter().all(|&free| free >= CHECKED);
-            if is_plain && *single && Single::pays(solution) {
-                Single::new(scores).subtract_from(&mut self.outside, solution);
+            if is_plain && *single && Single::pays(solution.as_ref()) {
+                Single::new(scores.as_ref()).subtract_from(&mut self.outside, solution.as_ref());
             } else {
                 linalg::add_product(
                     self.outside.as_mut(),

@@ -118,7 +118,7 @@ impl<'a> LeaveOneOut<'a> {
         }
         let (shared, values) = Penalties::new(self.decomposition, penalties)?;
         let (count, targets) = (penalties.len(), self.solution.ncols());
-        let single = (rough || self.single) && Single::pays(&self.solution);
+        let single = (rough || self.single) && Single::pays(self.solution.as_ref());
         let table = if single {
             // The products themselves are no better.
             Table::within(1e-6, values, self.decomposition.rows(), targets)
@@ -139,9 +139,9 @@ impl<'a> LeaveOneOut<'a> {
                 )
             };
             if single {
-                table.map_single(projection.scores(), &self.solution, sums)
+                table.map_single(projection.scores().as_ref(), self.solution.as_ref(), sums)
             } else {
-                table.map(projection.scores().as_ref(), &self.solution, sums)
+                table.map(projection.scores().as_ref(), self.solution.as_ref(), sums)
             }
         };
         let mut totals = vec![[0.0; 2]; count * targets];
@@ -204,7 +204,7 @@ impl<'a> LeaveOneOut<'a> {
         let table = Table::exact(values);
         let work = |block: &Block, projection: &Projection| {
             let scores = projection.scores().as_ref();
-            let inside = table.map(scores, &self.solution, |_, inside| inside.clone());
+            let inside = table.map(scores, self.solution.as_ref(), |_, inside| inside.clone());
             let mut residuals = Mat::zeros(scores.nrows(), inside.len() * count);
             for (t, inside) in inside.iter().enumerate() {
                 for at in 0..count {
