@@ -22,10 +22,12 @@ pub(super) fn solve_right(lower: MatRef<'_, f64>, mut x: MatMut<'_, f64>) {
         add_product(right.rb_mut(), left.rb(), corner.transpose(), -1.0);
         return solve_right(second, right);
     }
-    let mut factors = Vec::with_capacity(width * width);
-    (0..width).for_each(|j| {
-        factors.extend((0..j).map(|k| -lower[(j, k)]).chain([lower[(j, j)].recip()]))
-    });
+    let mut factors = vec![0.0; width * (width + 1) / 2];
+    for k in 0..width {
+        for (j, &entry) in (k..).zip(lower.get(k.., k).iter()) {
+            factors[j * (j + 1) / 2 + k] = if j == k { entry.recip() } else { -entry };
+        }
+    }
     let mut solved = [[0.0; ROWS]; WIDEST];
     for first in (0..x.nrows()).step_by(ROWS) {
         let count = ROWS.min(x.nrows() - first);

@@ -3,8 +3,6 @@
 //! With the centred fixed columns F = QW⁻¹, the filter acts on Z − QQᵀZ and y − QQᵀy. Given the
 //! coefficients b of the other columns Z, those of F are W(Qᵀy − QᵀZb).
 
-use std::ops::Range;
-
 use faer::reborrow::Reborrow;
 use faer::{Mat, MatMut, MatRef};
 
@@ -228,11 +226,6 @@ pub(super) fn remove(q: MatRef<'_, f64>, block: MatMut<'_, f64>) -> Mat<f64> {
     let along = multiply(q.transpose(), block.rb());
     add_product(block, q, along.as_ref(), -1.0);
     along
-}
-
-/// Column indices as runs of neighbours, each of which is one read.
-pub(super) fn runs(columns: &[usize]) -> impl Iterator<Item = Range<usize>> + '_ {
-    columns.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len())
 }
 
 /// Σ |slopeᵢ| sizeᵢ over one column of `slopes`.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use faer::{Mat, MatRef};
 
 use super::fixed::Fixed;
-use crate::summary::{Chunk, Moments, Panel};
+use crate::summary::{Chunk, Moments, Panel, runs};
 use crate::{Data, Method, Result, Structure};
 use spectral_linalg::multiply;
 
@@ -103,7 +103,7 @@ impl Frame {
     pub fn fixed_scores(&self, data: &Data<'_>, chunk: &Chunk) -> Result<Mat<f64>> {
         let mut own = Mat::zeros(chunk.rows.len(), self.fixed.rank());
         let (mut panel, mut filled) = (Panel::default(), 0);
-        for run in super::fixed::runs(&self.fixed.columns) {
+        for run in runs(&self.fixed.columns) {
             self.x.centre(data.values(), run.clone(), chunk, &mut panel)?;
             own.as_mut().subcols_mut(filled, run.len()).copy_from(panel.view());
             filled += run.len();

@@ -8,7 +8,7 @@ use super::deflation::Deflation;
 use super::fixed::{self, Fixed};
 use super::frame::{Frame, Remainder, Scaling};
 use super::{Decomposition, GRAM_CONDITION, Left, Right};
-use crate::summary::{Chunk, Moments, Panel};
+use crate::summary::{Chunk, Moments, Panel, runs};
 use crate::{Data, Error, Method, Responses, Result, Route, Spectrum, Structure};
 use spectral_linalg::multiply;
 
@@ -75,7 +75,7 @@ impl<'a> Pass<'a> {
 
         let mut own = Mat::zeros(rows, structure.fixed.len());
         let (mut moments, mut panel) = (Moments::default(), Panel::default());
-        for run in fixed::runs(&structure.fixed) {
+        for run in runs(&structure.fixed) {
             let measured = Moments::measure(data.values(), run, &chunk, centred, &mut panel)?;
             own.as_mut().subcols_mut(moments.len(), measured.len()).copy_from(panel.view());
             moments.extend(measured);

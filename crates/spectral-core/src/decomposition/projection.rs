@@ -7,7 +7,7 @@ use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::{Decomposition, Form, implicit};
-use crate::summary::{Chunk, Panel};
+use crate::summary::{Chunk, Panel, Split};
 use crate::{Data, Error, Result, Rows};
 use spectral_linalg::{add_product, multiply_into};
 
@@ -22,6 +22,8 @@ pub struct Projection {
     fixed: Mat<f64>,
     x: Panel,
     y: Panel,
+    /// The basis by rows, if a block has needed it. A projection serves one decomposition only.
+    transposed: Option<Mat<f64>>,
     rows: Vec<usize>,
     weights: Vec<f64>,
 }
@@ -33,6 +35,7 @@ impl Default for Projection {
             fixed: Mat::new(),
             x: Panel::default(),
             y: Panel::default(),
+            transposed: None,
             rows: Vec::new(),
             weights: Vec::new(),
         }
@@ -187,7 +190,14 @@ impl Decomposition<'_> {
             (.., Form::Matrix(basis)) => {
                 frame.x.centre(block.values(), 0..self.features(), &chunk, &mut out.x)?;
                 out.scores.resize_with(positions.len(), sigma.len(), |_, _| 0.0);
-                multiply_into(out.scores.as_mut(), out.x.view(), basis.as_ref());
+                match Split::new(&out.x, &frame.x, &chunk.weights) {
+                    Some(split) => {
+                        let transposed =
+                            out.transposed.get_or_insert_with(|| basis.transpose().to_owned());
+                        split.multiply_into(out.scores.as_mut(), transposed);
+                    }
+                    None => multiply_into(out.scores.as_mut(), out.x.view(), basis.as_ref()),
+                }
             }
         }
         frame.y.centre(&block.responses(frame.targets()), 0..self.targets(), &chunk, &mut out.y)?;

@@ -3,7 +3,7 @@
 use faer::reborrow::ReborrowMut;
 use faer::{MatMut, MatRef};
 
-use super::householder;
+use super::{Split, householder};
 use crate::Route;
 use spectral_linalg as linalg;
 
@@ -34,13 +34,17 @@ impl Factor {
         MatRef::from_column_major_slice(&self.cross, self.size, self.rest.len())
     }
 
-    pub fn absorb(&mut self, x: MatRef<'_, f64>, y: MatRef<'_, f64>) {
+    /// Takes in some rows. A `split` of `x` makes its Gram matrix faster.
+    pub fn absorb(&mut self, x: MatRef<'_, f64>, y: MatRef<'_, f64>, split: Option<Split>) {
         let size = self.size;
         let square = MatMut::from_column_major_slice_mut(&mut self.square, size, size);
         let mut cross = MatMut::from_column_major_slice_mut(&mut self.cross, size, self.rest.len());
         match self.route {
             Route::Gram => {
-                linalg::add_gram(square, x);
+                match split {
+                    Some(split) => split.add_gram(square),
+                    None => linalg::add_gram(square, x),
+                }
                 linalg::add_product_threaded(cross, x.transpose(), y, 1.0);
             }
             // Y goes through the same reflections. Projecting it afterwards, as Σ⁻¹VᵀXᵀy, would
@@ -65,7 +69,7 @@ impl Factor {
                 add(&mut self.cross, &other.cross);
             }
             Route::Qr => {
-                self.absorb(other.square(), other.cross());
+                self.absorb(other.square(), other.cross(), None);
                 add(&mut self.rest, &other.rest);
             }
         }

@@ -5,12 +5,14 @@ pub(crate) mod householder;
 mod moments;
 mod panel;
 pub(crate) mod rounding;
+mod split;
 
 use std::ops::Range;
 
 pub(crate) use factor::Factor;
 pub(crate) use moments::{Chunk, Moments, centre_rows, heaviest};
-pub(crate) use panel::{Panel, panel_rows};
+pub(crate) use panel::{Panel, panel_rows, runs};
+pub(crate) use split::Split;
 
 use crate::{Data, Error, Result, Route};
 use spectral_linalg::column;
@@ -105,7 +107,9 @@ impl Summary {
             }
             x.push(&self.x.merge(&x_moments));
             y.push(&self.y.merge(&y_moments));
-            self.factor.absorb(x.view(), y.view());
+            let is_gram = self.route() == Route::Gram;
+            let split = is_gram.then(|| Split::new(&x, &x_moments, &chunk.weights)).flatten();
+            self.factor.absorb(x.view(), y.view(), split);
             self.rows += chunk.rows.len();
         }
         Ok(())
@@ -123,7 +127,7 @@ impl Summary {
         } else if other.rows > 0 {
             let (x, y) = (self.x.merge(&other.x), self.y.merge(&other.y));
             self.factor.merge(&other.factor);
-            self.factor.absorb(column(&x).transpose(), column(&y).transpose());
+            self.factor.absorb(column(&x).transpose(), column(&y).transpose(), None);
             self.rows += other.rows;
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! A working copy of some rows and columns, small enough to stay in cache.
 
+use std::ops::Range;
+
 use faer::{MatMut, MatRef};
 
 use crate::Result;
@@ -47,7 +49,7 @@ impl Panel {
 
     pub fn column_norms(&self) -> Vec<f64> {
         let mut squares = vec![0.0; self.width];
-        for row in self.values.chunks_exact(self.width.max(1)) {
+        for row in self.rows() {
             squares.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * value);
         }
         squares.into_iter().map(f64::sqrt).collect()
@@ -55,6 +57,10 @@ impl Panel {
 
     pub fn values_mut(&mut self) -> &mut [f64] {
         &mut self.values
+    }
+
+    pub fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
+        self.values.chunks_exact(self.width.max(1))
     }
 
     pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, f64> {
@@ -77,4 +83,9 @@ pub(crate) fn panel_rows(width: usize) -> usize {
         33..=320 => 256,
         _ => 512,
     }
+}
+
+/// Column indices as runs of neighbours, each of which is one read.
+pub(crate) fn runs(columns: &[usize]) -> impl Iterator<Item = Range<usize>> + '_ {
+    columns.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len())
 }

@@ -20,7 +20,7 @@ fn least(rows: usize) -> f64 {
     2e-13 * rows as f64
 }
 
-/// Tries every power of ten that can matter to a kernel matrix of this `trace` ,
+/// Tries every power of ten that can matter to a kernel matrix of this `trace`,
 /// and steps on from the best.
 fn scan(kernel: &Mat<f64>, training: &Observations, trace: f64) -> Option<KernelRidge> {
     let fit = |penalty| KernelRidge::new(kernel, training, penalty);
@@ -35,10 +35,9 @@ fn scan(kernel: &Mat<f64>, training: &Observations, trace: f64) -> Option<Kernel
 /// Scans all penalties on a few rows, and follows the best as the rows are multiplied.
 pub(crate) fn tune(kernel: &Mat<f64>, training: &Observations) -> Option<KernelRidge> {
     let first = guess(kernel, training)?;
-    let descends = (SCANNED_ROWS + 1..=DESCENDED_ROWS).contains(&training.rows());
     // Half of the rows of a group would leave it smaller than it is.
-    let descends =
-        descends || training.rows() > DESCENDED_ROWS && training.group_count() < training.rows();
+    let (size, has_groups) = (training.rows(), training.group_count() < training.rows());
+    let descends = size > SCANNED_ROWS && (size <= DESCENDED_ROWS || has_groups);
     Some(if descends { descend(kernel, training, first) } else { first })
 }
 

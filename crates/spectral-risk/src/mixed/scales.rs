@@ -8,11 +8,10 @@ use rayon::prelude::*;
 use spectral_core::Mat;
 use spectral_linalg::vectorised;
 
-/// The sums of so many rows and columns stay in registers while the other rows go by.
-const ROWS: usize = 16;
-const COLUMNS: usize = 2;
+/// The sums of so many columns of two rows stay in registers while the other rows go by.
+const COLUMNS: usize = 8;
 
-type Lanes = [f64; ROWS];
+type Lanes = [f64; COLUMNS];
 
 /// The derivatives of a kernel of the rows of `x`, in the logarithms of its columns' scales. `slopes` is
 /// S before rows are multiplied by the `roots` of their weights.
@@ -25,64 +24,60 @@ pub fn scale_derivatives(
     roots: &[f64],
 ) -> Derivatives {
     let (size, count) = x.shape();
-    let pack = |first| -> Vec<[f64; COLUMNS]> {
+    let pack = |first| -> Vec<Lanes> {
         (0..size).map(|i| std::array::from_fn(|j| x[(i, (count - 1).min(first + j))])).collect()
     };
     let packs: Vec<_> = (0..count).step_by(COLUMNS).map(pack).collect();
-    let of_block = |block: usize| {
-        let rows = block * ROWS..size.min((block + 1) * ROWS);
-        let mut factors = vec![[[0.0; ROWS]; 2]; size];
-        for (k, [by_alpha, by_precision]) in factors.iter_mut().enumerate() {
-            let (slopes, precision) =
-                (&slopes.col_as_slice(k)[rows.clone()], &precision.col_as_slice(k)[rows.clone()]);
-            let own = slopes.iter().zip(precision).zip(&roots[rows.clone()]);
-            for (((slope, p), root), (a, b)) in own.zip(by_alpha.iter_mut().zip(by_precision)) {
-                let slope = -slope * root * roots[k];
-                (*a, *b) = (slope * alpha[k], slope * p);
+    let of_pair = |factors: &mut Vec<[[f64; 2]; 2]>, first: usize| {
+        let rows = [first, (first + 1).min(size - 1)];
+        for (at, i) in rows.into_iter().enumerate() {
+            // Both matrices are symmetric, so a column stands for the row.
+            let own = slopes.col_as_slice(i).iter().zip(precision.col_as_slice(i));
+            for ((out, (slope, p)), (root, alpha)) in
+                factors.iter_mut().zip(own).zip(roots.iter().zip(alpha))
+            {
+                let slope = -slope * root * roots[i];
+                out[at] = [slope * alpha, slope * p];
             }
         }
-        let of_pack = |pack: &Vec<[f64; COLUMNS]>| {
-            let own = std::array::from_fn(|j| {
-                std::array::from_fn(|i| pack[(size - 1).min(rows.start + i)][j])
-            });
-            if is_city_block {
-                sums(own, pack, &factors, f64::abs)
-            } else {
-                sums(own, pack, &factors, |difference| difference * difference)
-            }
+        let of_pack = |pack: &Vec<Lanes>| match is_city_block {
+            true => sums(rows.map(|i| pack[i]), pack, factors, f64::abs),
+            false => sums(rows.map(|i| pack[i]), pack, factors, |gap| gap * gap),
         };
-        packs.iter().flat_map(of_pack).collect::<Vec<_>>()
+        packs.iter().map(of_pack).collect::<Vec<_>>()
     };
-    let blocks: Vec<_> = (0..size.div_ceil(ROWS)).into_par_iter().map(of_block).collect();
+    let firsts = (0..size).into_par_iter().step_by(2).with_min_len(16);
+    let pairs: Vec<_> = firsts.map_init(|| vec![[[0.0; 2]; 2]; size], of_pair).collect();
+    let sum = |i: usize, j: usize, kind: usize| pairs[i / 2][j / COLUMNS][i % 2][kind][j % COLUMNS];
     Derivatives {
-        pushed: Mat::from_fn(size, count, |i, j| blocks[i / ROWS][j][0][i % ROWS]),
-        traces: (0..count).map(|j| blocks.iter().flat_map(|block| block[j][1]).sum()).collect(),
+        pushed: Mat::from_fn(size, count, |i, j| sum(i, j, 0)),
+        traces: (0..count).map(|j| (0..size).map(|i| sum(i, j, 1)).sum()).collect(),
     }
 }
 
-/// For each column and row of `own`, two sums over all rows of a factor times `size(difference)`.
+/// For each row and column of `own`, two sums over `all` rows of a factor times `size(difference)`.
 #[inline(always)]
 fn sums(
-    own: [Lanes; COLUMNS],
-    all: &[[f64; COLUMNS]],
-    factors: &[[Lanes; 2]],
+    own: [Lanes; 2],
+    all: &[Lanes],
+    factors: &[[[f64; 2]; 2]],
     size: impl Fn(f64) -> f64,
-) -> [[Lanes; 2]; COLUMNS] {
+) -> [[Lanes; 2]; 2] {
     vectorised(
         #[inline(always)]
         || {
-            let mut sums = [[[0.0; ROWS]; 2]; COLUMNS];
-            for (other, [a, b]) in all.iter().zip(factors) {
+            let ([upper, lower], mut sums) = (own, [[[0.0; COLUMNS]; 2]; 2]);
+            for (other, &[[a, b], [c, d]]) in all.iter().zip(factors) {
                 for j in 0..COLUMNS {
-                    let [first, second] = &mut sums[j];
-                    for i in 0..ROWS {
-                        let size = size(own[j][i] - other[j]);
-                        first[i] = size.mul_add(a[i], first[i]);
-                        second[i] = size.mul_add(b[i], second[i]);
-                    }
+                    let (first, second) = (size(upper[j] - other[j]), size(lower[j] - other[j]));
+                    sums[0][0][j] = first.mul_add(a, sums[0][0][j]);
+                    sums[0][1][j] = first.mul_add(b, sums[0][1][j]);
+                    sums[1][0][j] = second.mul_add(c, sums[1][0][j]);
+                    sums[1][1][j] = second.mul_add(d, sums[1][1][j]);
                 }
             }
-            sums
+            // The caller gets a copy, so the sums themselves need no place in memory.
+            std::hint::black_box(sums)
         },
     )
 }
