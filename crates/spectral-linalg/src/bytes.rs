@@ -6,6 +6,8 @@ use faer::MatMut;
 use rayon::prelude::*;
 
 use crate::strips::{STRIP, Tile, add_tiles};
+#[cfg(target_arch = "x86_64")]
+use crate::vector::{has_avx2, has_vnni};
 use crate::{prefetch, vectorised};
 
 /// Four consecutive entries of each row of a strip.
@@ -70,7 +72,7 @@ impl ByteMatrix {
 
     /// Adds the products of all pairs of rows to the lower triangle of `out`, on all threads.
     pub fn add_row_products(&self, out: MatMut<'_, f64>) {
-        self.add_by(out, Tiler::best(self.largest));
+        self.add_by(out, Tiler::available(self.largest).last().unwrap_or(Tiler::Plain));
     }
 
     fn add_by(&self, out: MatMut<'_, f64>, tiler: Tiler) {
@@ -164,17 +166,24 @@ enum Tiler {
     /// With the steps that sums of 16 bits can take.
     #[cfg(target_arch = "x86_64")]
     Avx2(usize),
+    #[cfg(target_arch = "x86_64")]
+    Vnni,
 }
 
 impl Tiler {
-    fn best(_largest: i8) -> Self {
+    /// Those that this CPU has, from the slowest.
+    fn available(_largest: i8) -> impl Iterator<Item = Self> {
+        // A step adds two products, each of a raised entry and a plain one. At most 128 steps keep both
+        // strips in the first cache.
         #[cfg(target_arch = "x86_64")]
-        if crate::vector::has_avx2() {
-            // A step adds two products, each of a raised entry and a plain one. At most 128 steps keep
-            // both strips in the first cache.
-            return Self::Avx2(i16::MAX as usize / (4 * (_largest as usize).pow(2)).max(255));
-        }
-        Self::Plain
+        let faster = [
+            has_avx2()
+                .then(|| Self::Avx2(i16::MAX as usize / (4 * (_largest as usize).pow(2)).max(255))),
+            has_vnni().then_some(Self::Vnni),
+        ];
+        #[cfg(not(target_arch = "x86_64"))]
+        let faster = [None];
+        std::iter::once(Self::Plain).chain(faster.into_iter().flatten())
     }
 
     fn tile(self, a: &[Quads], b: &[[[u8; 4]; STRIP]]) -> Tile<i32> {
@@ -191,8 +200,12 @@ impl Tiler {
             }
             #[cfg(target_arch = "x86_64")]
             #[allow(unsafe_code)]
-            // SAFETY: `best` has made this variant, on a CPU with AVX2.
+            // SAFETY: `available` has made this variant, on a CPU with AVX2.
             Self::Avx2(steps) => unsafe { add_by_avx2(&mut sums, a, b, steps) },
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            // SAFETY: `available` has made this variant, on a CPU with AVX-512 and VNNI.
+            Self::Vnni => sums = unsafe { crate::strips::tile_by_vnni::<true>(a, b) },
         }
         sums
     }
@@ -242,7 +255,7 @@ fn every_kernel_gives_the_exact_products() {
         }
         let sum = |i, j| (0..first).map(|k| f64::from(entry(i, k)) * f64::from(entry(j, k))).sum();
         let want = faer::Mat::from_fn(rows, rows, |i, j| if i < j { 0.0 } else { sum(i, j) });
-        for tiler in [Tiler::Plain, Tiler::best(largest)] {
+        for tiler in Tiler::available(largest) {
             let mut got = faer::Mat::zeros(rows, rows);
             matrix.add_by(got.as_mut(), tiler);
             assert!(got == want);

@@ -103,9 +103,12 @@ fn round(row: &[f64], out: &mut [i16]) -> f64 {
 
 fn tile(a: &[Pairs], b: &[Pairs]) -> Tile<i32> {
     #[cfg(target_arch = "x86_64")]
-    if crate::vector::has_avx2() {
-        #[allow(unsafe_code)]
-        // SAFETY: the CPU has the one feature that the function is compiled for.
+    #[allow(unsafe_code)]
+    if crate::vector::has_vnni() {
+        // SAFETY: the CPU has the features that the function is compiled for.
+        return unsafe { crate::strips::tile_by_vnni::<false>(a, b) };
+    } else if crate::vector::has_avx2() {
+        // SAFETY: the same.
         return unsafe { tile_by_avx2(a, b) };
     }
     plain_tile(a, b)

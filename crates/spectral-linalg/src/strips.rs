@@ -44,3 +44,30 @@ pub(super) fn add_tiles<T>(
         }
     });
 }
+
+/// The tile of two strips that have four bytes of each row in each step. Those are signed bytes in `a` and
+/// unsigned ones in `b`, or without `BYTES` pairs of signed numbers in both.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512vnni")]
+#[allow(unsafe_code)]
+pub(super) fn tile_by_vnni<const BYTES: bool>(
+    a: &[impl pulp::bytemuck::NoUninit],
+    b: &[impl pulp::bytemuck::NoUninit],
+) -> Tile<i32> {
+    use std::arch::x86_64::*;
+    let mut sums = [_mm512_setzero_si512(); STRIP];
+    for (a, b) in a.iter().zip(b) {
+        // SAFETY: a register is sixteen numbers of 32 bits.
+        let a = unsafe { std::mem::transmute::<[i32; STRIP], __m512i>(pulp::cast(*a)) };
+        for (sum, b) in sums.iter_mut().zip(pulp::bytemuck::bytes_of(b).as_chunks().0) {
+            let b = _mm512_set1_epi32(i32::from_le_bytes(*b));
+            *sum = if BYTES {
+                _mm512_dpbusd_epi32(*sum, b, a)
+            } else {
+                _mm512_dpwssd_epi32(*sum, b, a)
+            };
+        }
+    }
+    // SAFETY: the same.
+    unsafe { std::mem::transmute(sums) }
+}

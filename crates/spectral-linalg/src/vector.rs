@@ -33,6 +33,12 @@ pub(super) fn has_avx512() -> bool {
     false
 }
 
+/// Whether AVX-512 can also multiply whole numbers and add them up in one instruction.
+#[cfg(target_arch = "x86_64")]
+pub(super) fn has_vnni() -> bool {
+    has_avx512() && is_x86_feature_detected!("avx512vnni")
+}
+
 /// Whether [`vectorised`] has fused products, and at least 16 registers of four numbers.
 pub(super) fn has_avx2() -> bool {
     #[cfg(target_arch = "x86_64")]

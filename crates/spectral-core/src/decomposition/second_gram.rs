@@ -21,21 +21,26 @@ const REACH: f64 = 1e20;
 
 /// The ratio of eigenvalues within which a round takes directions as strong. The errors that are
 /// left, at most this times ε in those and ε d₁/(d · this) in the others, are then about QR's.
-const STRONG: f64 = 1e3;
+pub(super) const STRONG: f64 = 1e3;
 
-/// How many directions the first round takes as weak.
-pub(super) fn weak_count(eigenvalues: &[f64]) -> usize {
-    eigenvalues.iter().filter(|&&value| value * STRONG < eigenvalues[0]).count()
+/// The same for the first round, if only the rank is needed. The strong directions then keep the
+/// errors of one Gram matrix, and the weak ones are few, often just the null ones.
+pub(super) const STRONG_FOR_RANK: f64 = 1e8;
+
+/// How many directions a first round takes as weak, if its strong ones are within this `ratio`.
+pub(super) fn weak_count(eigenvalues: &[f64], ratio: f64) -> usize {
+    eigenvalues.iter().filter(|&&value| value * ratio < eigenvalues[0]).count()
 }
 
 /// Gives `round` the place of the first weak direction, until every one is settled or is below
-/// `null`. It must replace the eigenvalues from there on, as [`Rotation::new`] does.
+/// `null`. It must replace the eigenvalues from there on, as [`Rotation::new`] does. The
+/// first round takes directions within `ratio` as strong.
 ///
 /// # Errors
 /// [`Error::IllConditioned`] if a direction is too weak for this, and yet not null.
 pub(super) fn settle(
     eigenvalues: &mut [f64],
-    null: f64,
+    (null, mut ratio): (f64, f64),
     mut round: impl FnMut(usize, &mut [f64]) -> Result<()>,
 ) -> Result<()> {
     let mut first = 0;
@@ -49,7 +54,7 @@ pub(super) fn settle(
         if settled.len() == rest.len() || top <= null * GRAM_CONDITION {
             return Ok(());
         }
-        first += within(STRONG);
+        first += within(std::mem::replace(&mut ratio, STRONG)).min(rest.len() - 1);
         round(first, eigenvalues)?;
     }
 }

@@ -4,7 +4,7 @@ use faer::{Mat, MatRef};
 
 use super::directions::{Directions, Vectors, from_triangle};
 use super::right::Unformed;
-use super::second_gram::{self, Rotation};
+use super::second_gram::{self, Rotation, STRONG, STRONG_FOR_RANK};
 use super::trust::Shortcuts;
 use super::weak_sums::WeakSums;
 use super::{Frame, defers_vectors};
@@ -68,9 +68,10 @@ impl Gram<'_> {
                 return Ok(exact);
             } else if sound
                 && shortcuts.second_gram
-                && let Some(rows) = self.rows_if_cheaper(&eigen.values)
+                && let Some((rows, ratio)) = self.rows_if_cheaper(&eigen.values, shortcuts.need)
             {
-                eigen = self.settle(rows, eigen)?;
+                eigen = self.settle(rows, eigen, ratio)?;
+                least_knee = f64::from(ratio > GRAM_CONDITION) * eigen.values[0] / GRAM_CONDITION;
             } else {
                 drop(eigen);
                 return self.by_cholesky(&to_unit, &norms);
@@ -154,18 +155,26 @@ impl Gram<'_> {
     }
 
     /// The rows, unless a pass over them for each decomposition costs more than QR does for all.
-    fn rows_if_cheaper(&self, values: &[f64]) -> Option<&dyn Rows> {
-        let (rows, sharers) = self.rows?;
-        let (size, weak) = (values.len() as f64, second_gram::weak_count(values) as f64);
+    /// With them comes the ratio within which directions are left as strong.
+    fn rows_if_cheaper(&self, values: &[f64], need: Need) -> Option<(&dyn Rows, f64)> {
+        let ((rows, sharers), size) = (self.rows?, values.len() as f64);
         // Operations for each entry of X, with QR and the SVD at their slower rates.
+        let cost = |ratio| 40.0 + 5.0 * second_gram::weak_count(values, ratio) as f64;
         let by_qr = 6.0 * size / sharers as f64 + 60.0 * size * size / self.frame.rows as f64;
-        (sharers == 1 || 40.0 + 5.0 * weak < by_qr).then_some(rows)
+        let is_lesser = need == Need::Rank && 2.0 * cost(STRONG_FOR_RANK) < cost(STRONG);
+        let ratio = if is_lesser { STRONG_FOR_RANK } else { STRONG };
+        (sharers == 1 || cost(ratio) < by_qr).then_some((rows, ratio))
     }
 
     /// Corrects the weak directions by passes over the rows.
-    fn settle(&self, rows: &dyn Rows, Eigen { mut values, v, mut cross }: Eigen) -> Result<Eigen> {
+    fn settle(
+        &self,
+        rows: &dyn Rows,
+        Eigen { mut values, v, mut cross }: Eigen,
+        ratio: f64,
+    ) -> Result<Eigen> {
         let (null, mut v) = (self.frame.tolerance().powi(2) * values[0], v.formed(self.stop)?);
-        second_gram::settle(&mut values, null, |first, values| {
+        second_gram::settle(&mut values, (null, ratio), |first, values| {
             let (strong, weak) = v.split_at_col(first);
             let sums =
                 WeakSums::of_rows(self.frame, self.frame.basis(weak, self.columns).as_ref(), rows)?;

@@ -194,7 +194,7 @@ fn with_right_vectors(
         Ok::<_, Error>(())
     })?;
     let null = frame.tolerance().powi(2) * eigenvalues[0];
-    second_gram::settle(&mut eigenvalues, null, |first, eigenvalues| {
+    second_gram::settle(&mut eigenvalues, (null, second_gram::STRONG), |first, eigenvalues| {
         let (strong, weak) = v.split_at_col(first);
         let (mut overlaps, mut gram) =
             (Mat::zeros(first, weak.ncols()), Mat::zeros(weak.ncols(), weak.ncols()));

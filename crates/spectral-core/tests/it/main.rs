@@ -6,6 +6,7 @@ mod kernels;
 mod literal;
 mod matrices;
 mod routes;
+mod shortcuts;
 mod specs;
 mod structure;
 mod summaries;

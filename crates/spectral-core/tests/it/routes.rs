@@ -9,7 +9,7 @@ use crate::literal::{config, distance, random};
 
 /// A design whose singular values fall evenly over so many `decades`, with `null` fewer than it
 /// could have, and with columns of sizes from 1 to `sizes`.
-fn design(
+pub fn design(
     seed: u64,
     (rows, columns): (usize, usize),
     decades: f64,
@@ -29,7 +29,7 @@ fn shapes() -> impl Strategy<Value = (usize, usize)> {
     prop_oneof![Just((200, 50)), Just((50, 200)), Just((81, 80)), Just((80, 80)), Just((1500, 20))]
 }
 
-fn gap(a: &Decomposition<'_>, b: &Decomposition<'_>, penalty: f64) -> f64 {
+pub fn gap(a: &Decomposition<'_>, b: &Decomposition<'_>, penalty: f64) -> f64 {
     let [a, b] = [a, b].map(|one| one.coefficients(&Ridge::new(penalty).unwrap()).unwrap());
     distance(a.as_ref(), b.as_ref())
 }

@@ -3,11 +3,11 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use spectral_core::filter::Ridge;
-use spectral_core::{Data, Decomposition, Mat, Method, Need, Route, Search, Spec};
+use spectral_core::{Data, Decomposition, Mat, Method, Route, Search, Spec};
 use spectral_fit::Rule;
 use spectral_fit::ridge_path::RidgePath;
 use spectral_linalg::{Svd, column, multiply, svd};
-use spectral_risk::estimate::LeaveOneOut;
+use spectral_risk::estimate::{LeaveOneOut, LeftOut};
 
 use crate::literal::{distance, mse, noise, settings};
 
@@ -178,33 +178,21 @@ fn ridge_reports_its_spectrum_without_singular_vectors() {
             (0..700).map(|i| 1.0 + (i % 3) as f64).collect::<Vec<_>>(),
         );
         let data = Data::new(x.as_ref(), y.as_ref()).unwrap().with_weights(&weights).unwrap();
-        let method = Method::new().intercept(intercept);
-        let fast = method.need(Need::Rank).only_ridge(Some(5)).decompose(&data).unwrap();
-        let safe = method.decompose(&data).unwrap();
-        assert_eq!(
-            fast.is_factored(),
-            decades < 3.0,
-            "a spectrum that would lose digits takes vectors"
-        );
-        let sizes = |own: &Decomposition<'_>| {
-            own.response(1).unwrap().along().iter().map(|c| c.abs()).collect::<Vec<_>>()
-        };
-        assert!(
-            distance(fast.spectrum().singular_values(), safe.spectrum().singular_values()) < 1e-12
-        );
-        assert!(distance(&sizes(&fast), &sizes(&safe)) < 1e-7);
-
         let ridge = settings("ridge").scale(false).intercept(intercept).grid(1.0, 1e4, 5);
-        let [fast, safe] = [false, true]
-            .map(|vectors| ridge.clone().keep_leverage(vectors).fit_rows(&data).unwrap());
-        for (fast, safe) in fast.targets().iter().zip(safe.targets()) {
-            assert_eq!(fast.strength, safe.strength);
-            assert!(distance(&fast.coefficients, &safe.coefficients) < 1e-10);
-            assert!(
-                distance(&[mse(fast), fast.dof.unwrap()], &[mse(safe), safe.dof.unwrap()]) < 1e-10
-            );
-            let [fast, safe] = [fast, safe].map(|own| own.held_out.clone().unwrap().predicted);
-            assert!(distance(&fast, &safe) < 1e-9);
+        let (model, safe) = (ridge.fit_rows(&data).unwrap(), by_qr(&data, intercept));
+        let sigma = safe.spectrum().singular_values();
+        assert!(distance(model.singular_values().unwrap(), sigma) < 1e-12);
+        for (at, target) in model.targets().iter().enumerate() {
+            let penalty = target.strength.unwrap();
+            let want = safe.coefficients(&Ridge::new(penalty).unwrap()).unwrap();
+            assert!(distance(&target.coefficients, want.col_as_slice(at)) < 1e-10);
+            let (rows, mut want) = (LeaveOneOut::new(&safe, &data).unwrap(), Vec::new());
+            let keep =
+                |block: LeftOut| want.extend((block.observed - block.residuals).col(at).iter());
+            rows.residuals(&[penalty; 2], keep).unwrap();
+            assert!(distance(&target.held_out.as_ref().unwrap().predicted, &want) < 1e-9);
+            let error = rows.errors(&[penalty]).unwrap().mean[(0, at)];
+            assert!((mse(target) / error - 1.0).abs() < 1e-10);
         }
     }
 }
