@@ -74,6 +74,7 @@ def _ridges() -> Iterator[Case]:
     yield from _ridge(problems.spectra, (1_000, 2_000), (3, 20))
     yield from _ridge(problems.square, (2_000, 2_000), (3, 20))
     yield from _ridge(problems.indicators, (100_000, 200), (3, 20))
+    yield from _ridge(problems.levels, (50_000, 500), (3, 20))
     yield from _ridge(problems.markers, (2_000, 20_000), (3, 20))
     yield from _ridge(problems.delays, (3_000, 2_000, 2_000), (3, 20))
     yield from _ridge(problems.correlated, (100_000, 200), (50,))

@@ -60,6 +60,14 @@ def indicators(rows: int, columns: int) -> None:
     _save(np.hstack([categories, rng.normal(size=(rows, columns - categories.shape[1]))]))
 
 
+def levels(rows: int, columns: int) -> None:
+    """Twenty numbers beside categories of 96 levels each, as a table's encoding makes them."""
+    rng = np.random.default_rng(0)
+    codes = rng.integers(96, size=(rows, (columns - 20) // 96, 1))
+    categories = (codes == np.arange(96)).reshape(rows, -1)
+    _save(np.hstack([categories, rng.normal(size=(rows, columns - categories.shape[1]))]))
+
+
 def markers(rows: int, columns: int) -> None:
     """Counts of an allele, from 0 to 2."""
     rng = np.random.default_rng(0)

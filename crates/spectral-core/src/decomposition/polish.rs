@@ -11,9 +11,6 @@ use crate::summary::{Chunk, Panel};
 use crate::{Data, Error, GRAM_CONDITION, Result, Rows};
 use spectral_linalg::{Stop, add_product_threaded, multiply_threaded};
 
-/// The largest κ at which εκ is below the rounding of single precision.
-const SINGLE_CONDITION: f64 = f32::EPSILON as f64 / 2.0 / f64::EPSILON;
-
 /// Gives `visit` the rows a panel at a time, centred and weighted, with their residuals.
 fn residuals(
     frame: &Frame,
@@ -85,14 +82,11 @@ impl Decomposition<'_> {
             };
             self.expand(Mat::from_fn(sigma.len(), count * targets, coordinate).as_ref())?
         };
-        // Digits below the rounding of single precision are of no use to data that came in it.
-        let is_single = rows.in_memory().is_some_and(|data| data.is_single());
-        let trusted = if is_single { SINGLE_CONDITION } else { GRAM_CONDITION };
         let mut intercepts = Vec::new();
         for (row, own) in penalties.row_iter().enumerate() {
             let own: Vec<_> = own.iter().copied().collect();
             let mut rough: Vec<_> =
-                own.iter().copied().filter(|&one| self.condition(one) > trusted).collect();
+                own.iter().copied().filter(|&one| self.condition(one) > GRAM_CONDITION).collect();
             rough.sort_by(f64::total_cmp);
             rough.dedup();
             let mut place = all.subcols_mut(row * targets, targets);

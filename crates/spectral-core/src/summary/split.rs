@@ -8,8 +8,9 @@ use faer::{Mat, MatMut};
 use super::{Moments, Panel, runs};
 use spectral_linalg::{add_gram, add_product, mirror, vectorised};
 
-/// With fewer columns, the products cost less than the splitting.
-const FEWEST_COLUMNS: usize = 64;
+/// Splitting costs as much as the products of so many columns, and so does each entry in a row of S.
+const COST: usize = 56;
+const ENTRY_COST: usize = 4;
 
 /// A column is sparse if at most one entry in so many is not zero.
 const SPARSITY: usize = 8;
@@ -33,22 +34,26 @@ impl Split {
     /// Any rows past the `weights` may hold anything.
     pub fn new(panel: &Panel, moments: &Moments, weights: &[f64]) -> Option<Self> {
         let (width, rows) = (moments.len(), panel.view().nrows());
-        if width < FEWEST_COLUMNS || rows < 8 * PROBED {
+        if width < COST || rows < 8 * PROBED {
             return None;
         }
         let mut zeros: Vec<_> =
             (0..width).map(|j| -moments.origin[j] - moments.offset[j]).collect();
         let roots = || weights.iter().map(|weight| weight.sqrt()).chain(std::iter::repeat(0.0));
-        let sparse_among = |count: usize, most: usize| {
-            let others = others(panel.rows().zip(roots()).take(count), &zeros);
+        let sparse_among = |seen: usize, most: usize| {
+            let others = others(panel.rows().zip(roots()).take(seen), &zeros);
             let count = |j: usize| {
-                others[j..].iter().step_by(width).map(|own| own.count_ones()).sum::<u32>()
+                others[j..]
+                    .iter()
+                    .step_by(width)
+                    .map(|own| own.count_ones() as usize)
+                    .sum::<usize>()
             };
             // A mean beyond the spread, as uneven weights can leave it, would cancel.
-            let is_sparse =
-                |&j: &usize| count(j) as usize <= most && zeros[j].abs() <= moments.spread(j);
+            let is_sparse = |&j: &usize| count(j) <= most && zeros[j].abs() <= moments.spread(j);
             let sparse: Vec<_> = (0..width).filter(is_sparse).collect();
-            (3 * sparse.len() >= width).then_some((sparse, others))
+            let entries = sparse.iter().map(|&j| count(j)).sum::<usize>() / rows;
+            (sparse.len() >= COST.max(width / 8) + ENTRY_COST * entries).then_some((sparse, others))
         };
         sparse_among(PROBED, 1)?;
         let (sparse, others) = sparse_among(rows, rows / SPARSITY)?;

@@ -66,7 +66,7 @@ proptest! {
     fn columns_of_mostly_zeros_give_what_qr_does(
         seed: u64, intercept: bool, unevenness in 0.0..8.0, shift in prop_oneof![Just(0.0), Just(1e6)],
     ) {
-        let (mut x, y) = (indicators(seed, 700, 3), random(seed ^ 1, 700, 2));
+        let (mut x, y) = (indicators(seed, 700, 4), random(seed ^ 1, 700, 2));
         // These only resemble indicators: one is mostly ones, one is zero in the first half of the rows,
         // and the rows that have the third can carry nearly all of the weight.
         for i in 0..700 {

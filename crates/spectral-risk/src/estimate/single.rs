@@ -60,20 +60,6 @@ impl Single {
         Self { matrix: own, sizes }
     }
 
-    /// Subtracts the matrix times `along` from `out`.
-    pub fn subtract_from(&self, out: &mut Mat<f64>, along: MatRef<'_, f64>) {
-        let (ones, mut scratch) = (Mat::ones(along.nrows(), 1), Scratch::default());
-        for first in (0..along.ncols()).step_by(192) {
-            let targets = first..along.ncols().min(first + 192);
-            self.multiply(&[(0, &ones)], (along, targets.clone()), &mut scratch);
-            let products = scratch.products.chunks(out.nrows().max(1)).zip(&scratch.sizes);
-            for (target, (product, size)) in targets.zip(products) {
-                let pairs = out.col_as_slice_mut(target).iter_mut().zip(product);
-                pairs.for_each(|(out, &x)| *out -= f64::from(x) * size);
-            }
-        }
-    }
-
     /// Leaves in `scratch` the products with each column of each band's basis times `along`, for
     /// each of `targets`. The targets change fastest. A band comes with its first direction.
     pub fn multiply(

@@ -5,7 +5,6 @@ use spectral_core::{Decomposition, Mat, Projection};
 use spectral_linalg::{self as linalg, multiply_into, vectorised};
 
 use super::{LeaveOneOut, Penalties};
-use crate::estimate::single::Single;
 
 /// The 1 − h of least squares below which a row may be an exception.
 const CHECKED: f64 = 1e-3;
@@ -29,6 +28,8 @@ pub(super) struct Block {
     pub outside: Mat<f64>,
     /// Its 1 − h for each row, or `None` for an exception.
     pub free: Vec<Option<f64>>,
+    /// Whether `outside` is y itself, and the inside part is the fit.
+    pub is_direct: bool,
     of_outside: Mat<f64>,
     of_inside: Mat<f64>,
 }
@@ -39,6 +40,7 @@ impl Default for Block {
             squares: Mat::new(),
             outside: Mat::new(),
             free: Vec::new(),
+            is_direct: false,
             of_outside: Mat::new(),
             of_inside: Mat::new(),
         }
@@ -49,7 +51,7 @@ impl Block {
     /// Prepares a block. Returns the exceptions with their places, and leaves their residuals zero.
     pub fn fill(
         &mut self,
-        LeaveOneOut { decomposition, solution, single, .. }: &LeaveOneOut<'_>,
+        LeaveOneOut { decomposition, solution, .. }: &LeaveOneOut<'_>,
         projection: &Projection,
         penalties: &Penalties,
     ) -> Vec<(usize, Exception)> {
@@ -80,20 +82,13 @@ impl Block {
         let inside = self.of_outside.col_as_slice(count);
         let free: Vec<_> = unfixed.iter().zip(inside).map(|(left, inside)| left - inside).collect();
 
+        // The tests below tell a residual from the rounding of double precision.
+        self.is_direct = penalties.direct && free.iter().all(|&free| free > CHECKED);
         if !penalties.interpolates {
             self.outside.copy_from(projection.responses());
-            // The tests below tell a residual from the rounding of double precision.
-            let is_plain = free.iter().all(|&free| free >= CHECKED);
-            if is_plain && *single && Single::pays(solution.as_ref()) {
-                Single::new(scores.as_ref()).subtract_from(&mut self.outside, solution.as_ref());
-            } else {
-                linalg::add_product(
-                    self.outside.as_mut(),
-                    scores.as_ref(),
-                    solution.as_ref(),
-                    -1.0,
-                );
-            }
+        }
+        if !(penalties.interpolates || self.is_direct) {
+            linalg::add_product(self.outside.as_mut(), scores.as_ref(), solution.as_ref(), -1.0);
         }
 
         let (mut exceptions, mut shows) = (Vec::new(), vec![false; rows]);
@@ -113,6 +108,9 @@ impl Block {
             }
         }
         self.invert(&free, &shows, penalties);
+        if self.is_direct {
+            self.of_inside = -self.of_outside.subcols(0, count);
+        }
         self.free = free.into_iter().map(Some).collect();
         for &(place, _) in &exceptions {
             self.free[place] = None;

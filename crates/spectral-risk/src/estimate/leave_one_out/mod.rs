@@ -15,8 +15,8 @@ use std::sync::OnceLock;
 
 use block::{Block, Exception};
 use penalties::Penalties;
-use spectral_core::{Decomposition, Error, Mat, Projection, Responses, Result, Rows};
-use spectral_linalg::{self as linalg, multiply, vectorised};
+use spectral_core::{Decomposition, Error, Mat, Projection, Response, Responses, Result, Rows};
+use spectral_linalg::{self as linalg, dot, multiply, vectorised};
 
 use super::single::Single;
 use super::table::Table;
@@ -116,15 +116,20 @@ impl<'a> LeaveOneOut<'a> {
         if let Some(errors) = self.solved_errors(penalties)? {
             return Ok(errors);
         }
-        let (shared, values) = Penalties::new(self.decomposition, penalties)?;
-        let (count, targets) = (penalties.len(), self.solution.ncols());
+        let (mut shared, values) = Penalties::new(self.decomposition, penalties)?;
+        let (count, targets, rows) =
+            (penalties.len(), self.solution.ncols(), self.decomposition.rows());
         let single = (rough || self.single) && Single::pays(self.solution.as_ref());
-        let table = if single {
-            // The products themselves are no better.
-            Table::within(1e-6, values, self.decomposition.rows(), targets)
-        } else {
-            Table::for_targets(values, self.decomposition.rows(), targets)
+        // Products in single precision are no better than 1e-6 themselves.
+        let compressed = |values| match single {
+            true => Table::within(1e-6, values, rows, targets),
+            false => Table::for_targets(values, rows, targets),
         };
+        shared.direct = single && !shared.interpolates && is_noisy(self.decomposition.responses());
+        let d: Vec<_> = self.decomposition.spectrum().eigenvalues().collect();
+        let gains = || Mat::from_fn(d.len(), count, |i, at| d[i] / (d[i] + penalties[at]));
+        let (table, of_gains) =
+            rayon::join(|| compressed(values), || shared.direct.then(|| compressed(gains())));
         let sums_of = |block: &Block, projection: &Projection| {
             let sums = |target, inside: &Mat<f64>| {
                 vectorised(
@@ -138,6 +143,7 @@ impl<'a> LeaveOneOut<'a> {
                     },
                 )
             };
+            let table = of_gains.as_ref().filter(|_| block.is_direct).unwrap_or(&table);
             if single {
                 table.map_single(projection.scores().as_ref(), self.solution.as_ref(), sums)
             } else {
@@ -157,8 +163,7 @@ impl<'a> LeaveOneOut<'a> {
                 *total = [total[0] + sums[0], total[1] + sums[1]];
             }
         })?;
-        let (rows, weight) = (self.decomposition.rows(), self.decomposition.weight());
-        Ok(PathErrors::new(&totals, (count, targets), rows, weight))
+        Ok(PathErrors::new(&totals, (count, targets), rows, self.decomposition.weight()))
     }
 
     /// Gives `visit` the residuals in the order of the rows, with one penalty for each target.
@@ -303,6 +308,12 @@ impl LeftOut {
         let root = self.weights[row].sqrt();
         self.residuals.row_mut(row).iter_mut().zip(weighted).for_each(|(out, e)| *out = e / root);
     }
+}
+
+/// Whether least squares leaves so much of every target that y less any fit cancels little.
+fn is_noisy(responses: &Responses) -> bool {
+    let leaves_enough = |own: Response<'_>| own.outside() >= 1e-3 * dot(own.along(), own.along());
+    (0..responses.targets()).all(|target| responses.target(target).is_ok_and(leaves_enough))
 }
 
 /// One row's `targets` less their predictions from its `scores`, with one row a penalty.

@@ -16,6 +16,8 @@ pub(super) struct Penalties {
     pub damped: Vec<bool>,
     /// Whether every row is known to have no outside parts.
     pub interpolates: bool,
+    /// Whether residuals may be taken as y less the fit, which saves the product that gives their outside parts.
+    pub direct: bool,
     /// T/σ², and a last column of 1/σ².
     pub leverage: Mat<f64>,
 }
@@ -55,7 +57,15 @@ impl Penalties {
         };
         let damped = penalties.iter().map(is_damped).collect();
         Ok((
-            Self { values: penalties.to_vec(), shares, rounding, damped, interpolates, leverage },
+            Self {
+                values: penalties.to_vec(),
+                shares,
+                rounding,
+                damped,
+                interpolates,
+                direct: false,
+                leverage,
+            },
             values,
         ))
     }

@@ -110,13 +110,13 @@ fn a_smooth_kernel_is_left_out_exactly_at_a_tiny_penalty() {
 #[test]
 fn rough_errors_of_many_targets_keep_five_digits() {
     let penalties: Vec<_> = (0..30).map(|at| 1e-6 * 2.5_f64.powi(at)).collect();
-    for (rows, features) in [(200, 70), (80, 150)] {
+    for (rows, features, fall) in [(200, 70, 0.8), (200, 70, 0.9), (80, 150, 0.8)] {
         let noise = random(3, rows, features);
         let x = Mat::from_fn(rows, features, |i, j| noise[(i, j)] / (1 + j) as f64);
-        // The targets run from pure noise to an almost exact fit.
+        // The targets run from pure noise to a good fit, or to an almost exact one.
         let (signal, noise) =
             (multiply(x.as_ref(), random(4, features, 64).as_ref()), random(5, rows, 64));
-        let entry = |i, t: usize| signal[(i, t)] + 1e2 * 0.8_f64.powi(t as i32) * noise[(i, t)];
+        let entry = |i, t: usize| signal[(i, t)] + 1e2 * f64::powi(fall, t as i32) * noise[(i, t)];
         let y = Mat::from_fn(rows, 64, entry);
         let data = Data::new(x.as_ref(), y.as_ref()).unwrap();
         let decomposition = Method::new().decompose(&data).unwrap();
