@@ -31,6 +31,8 @@ pub(super) struct Deferred {
     eigen: Eigen,
     deflation: Deflation,
     rank: usize,
+    /// The responses, if they are few enough for ridge to do without U.
+    y: Option<Mat<f64>>,
     formed: OnceLock<Mat<f64>>,
     tridiagonal: OnceLock<Tridiagonal>,
 }
@@ -42,7 +44,8 @@ impl Left {
             return Ok(Self::Formed(form(pass, eigen, rank)?));
         }
         let (deflation, (formed, tridiagonal)) = (pass.deflation.clone(), Default::default());
-        Ok(Self::Deferred(Arc::new(Deferred { eigen, deflation, rank, formed, tridiagonal })))
+        let y = Some(pass.responses()).filter(|y| y.ncols() < MANY_TARGETS).map(|y| y.to_owned());
+        Ok(Self::Deferred(Arc::new(Deferred { eigen, deflation, rank, y, formed, tridiagonal })))
     }
 
     /// U itself.
@@ -91,18 +94,15 @@ impl Left {
         let (smallest, largest) = responses.spectrum().range();
         let suits = own.rank == responses.dimensions()
             && own.deflation.most_leverage <= 0.9
-            && responses.targets() < MANY_TARGETS
             && responses.targets() * penalties.len() <= own.rank.max(256)
             && penalties.iter().all(|penalty| largest <= DEFINITE * (smallest + penalty));
-        if !suits {
-            return Ok(None);
-        }
+        let Some(y) = own.y.as_ref().filter(|_| suits) else { return Ok(None) };
         let tridiagonal = cached(&own.tridiagonal, || {
             let mut reduced = own.eigen.tridiagonal(stop)?;
             reduced.q = own.deflation.restore(std::mem::replace(&mut reduced.q, Mat::new()));
             Ok::<_, Error>(reduced)
         })?;
-        let y = self.times(responses.along(), stop)?;
+
         Ok(Some(tridiagonal.solve_each(penalties, y.as_ref(), stop)?))
     }
 }

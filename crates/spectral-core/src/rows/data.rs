@@ -213,6 +213,14 @@ impl<'a> Data<'a> {
         self.x.read(rows, columns.start, &vec![0.0; columns.len()], out)
     }
 
+    /// All the columns of some `rows` of the whole of X, as a view of `buffer`. It is faster than a
+    /// [`copy`](Self::copy), which lays them out by columns.
+    pub fn view<'b>(&self, rows: &[usize], buffer: &'b mut Vec<f64>) -> Result<MatRef<'b, f64>> {
+        buffer.resize(rows.len() * self.features(), 0.0);
+        self.read(rows, 0..self.features(), buffer)?;
+        Ok(MatRef::from_row_major_slice(buffer, rows.len(), self.features()))
+    }
+
     /// A copy of some `columns` of some `rows` of the whole of X.
     pub fn copy(&self, rows: &[usize], columns: Range<usize>) -> Result<Mat<f64>> {
         let (mut copy, mut piece) = (Mat::zeros(rows.len(), columns.len()), Vec::new());

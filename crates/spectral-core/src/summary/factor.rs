@@ -65,7 +65,12 @@ impl Factor {
             |own: &mut [f64], other: &[f64]| own.iter_mut().zip(other).for_each(|(a, b)| *a += b);
         match self.route {
             Route::Gram => {
-                add(&mut self.square, &other.square);
+                // Only the lower triangle is in use.
+                let columns = self
+                    .square
+                    .chunks_mut(self.size.max(1))
+                    .zip(other.square.chunks(self.size.max(1)));
+                columns.enumerate().for_each(|(j, (own, other))| add(&mut own[j..], &other[j..]));
                 add(&mut self.cross, &other.cross);
             }
             Route::Qr => {

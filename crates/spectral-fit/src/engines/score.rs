@@ -73,10 +73,10 @@ impl FoldScore {
         model: &Predictor,
         kept: &mut Option<Residuals>,
     ) -> Result<()> {
-        let (features, y) = (block.features(), block.y());
+        let (features, y, mut buffer) = (block.features(), block.y(), Vec::new());
         let step = (BLOCK / features.max(y.ncols())).clamp(16, 1024);
         for rows in block.indices().collect::<Vec<_>>().chunks(step) {
-            let predicted = model.predict(block.copy(rows, 0..features)?.as_ref())?;
+            let predicted = model.predict(block.view(rows, &mut buffer)?)?;
             let errors =
                 Mat::from_fn(rows.len(), y.ncols(), |i, t| y[(rows[i], t)] - predicted[(i, t)]);
             self.add(block, start, rows, &errors, kept)?;

@@ -56,9 +56,9 @@ fn errors(
     let test = sample.test_rows(at)?;
     let (test, targets) = (sample.features.of(&test), test.y().ncols());
     let models = fold.models(&(0..targets).map(|target| (target, grid)).collect::<Vec<_>>());
-    let mut squares = Mat::zeros(grid.len(), targets);
+    let (mut squares, mut buffer) = (Mat::zeros(grid.len(), targets), Vec::new());
     for rows in test.indices().collect::<Vec<_>>().chunks(BLOCK) {
-        let predicted = models.predict(test.copy(rows, 0..test.features())?.as_ref())?;
+        let predicted = models.predict(test.view(rows, &mut buffer)?)?;
         for column in 0..predicted.ncols() {
             let (target, own) = (column / grid.len(), predicted.col_as_slice(column));
             let square =

@@ -9,6 +9,9 @@ use faer::{Mat, MatMut, MatRef};
 use super::secular::{Root, Secular, eigenvector};
 use crate::{Result, Stop, add_product, join, multiply_into};
 
+/// Two columns, with a cosine and a sine.
+type Rotation = (usize, usize, f64, f64);
+
 /// The halves of D that a column has entries in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
@@ -19,8 +22,7 @@ enum Reach {
 
 #[derive(Debug)]
 pub(super) struct Merge {
-    /// Two columns, with a cosine and a sine.
-    rotations: Vec<(usize, usize, f64, f64)>,
+    rotations: Vec<Rotation>,
     /// The live columns. Those with a top half come first, and those with a bottom half last.
     live: Vec<usize>,
     /// How many of them have a top half, and how many a bottom half.
@@ -166,7 +168,7 @@ fn deflate(
     z: &mut [f64],
     rho: f64,
     reach: &mut [Reach],
-) -> (Vec<usize>, Vec<(usize, usize, f64, f64)>) {
+) -> (Vec<usize>, Vec<Rotation>) {
     let largest = values.iter().fold(1.0, |most: f64, value| most.max(value.abs()));
     let tolerance = 2.0 * f64::EPSILON * largest;
     let mut order: Vec<_> = (0..z.len()).filter(|&j| rho * z[j].abs() > tolerance).collect();
@@ -192,7 +194,7 @@ fn deflate(
     (live, rotations)
 }
 
-fn rotate(rows: MatMut<'_, f64>, (i, j, cos, sin): (usize, usize, f64, f64)) {
+fn rotate(rows: MatMut<'_, f64>, (i, j, cos, sin): Rotation) {
     let (first, second) = rows.two_cols_mut(i, j);
     for (a, b) in first.iter_mut().zip(second.iter_mut()) {
         (*a, *b) = (cos * *a - sin * *b, sin * *a + cos * *b);

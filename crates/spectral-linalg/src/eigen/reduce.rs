@@ -13,7 +13,7 @@ use crate::{Stop, add_product, column, dot, join, multiply, vectorised};
 const PANEL: usize = 24;
 
 /// The reflections that are applied to eigenvectors at once.
-const BATCH: usize = 96;
+const BATCH: usize = 48;
 
 /// Up to so many vectors take the reflections one by one, since a batch costs more to prepare.
 const FEW: usize = 16;
@@ -134,9 +134,9 @@ impl Reduction {
         }
         let firsts: Vec<_> = (0..size).step_by(BATCH).collect();
         // Several batches are prepared at once, and then pass over columns that are in the cache.
-        for firsts in in_order(firsts.chunks(4), transposed) {
+        for firsts in in_order(firsts.chunks(8), transposed) {
             stop.check()?;
-            let batches = self.batches(firsts, threaded && size > 2 * BATCH);
+            let batches = self.batches(firsts, threaded && size > 4 * BATCH);
             apply(&batches, vectors.rb_mut(), transposed, threaded);
         }
         Ok(())
@@ -161,8 +161,8 @@ impl Reduction {
     pub fn orthogonal(&self, threaded: bool, stop: Stop<'_>) -> Result<Mat<f64>> {
         let size = self.diagonal.len();
         let mut q = Mat::identity(size, size);
-        for firsts in (0..size).step_by(BATCH).collect::<Vec<_>>().rchunks(4) {
-            let batches = self.batches(firsts, threaded && size > 2 * BATCH);
+        for firsts in (0..size).step_by(BATCH).collect::<Vec<_>>().rchunks(8) {
+            let batches = self.batches(firsts, threaded && size > 4 * BATCH);
             for (batch, &first) in batches.chunks(1).zip(firsts).rev() {
                 stop.check()?;
                 apply(batch, q.get_mut(first.., first..), false, threaded);
