@@ -1,6 +1,7 @@
 //! Exact products of the rows of a matrix of small whole numbers, such as counts of alleles.
 //!
 //! AVX2 multiplies 32 pairs of bytes in one instruction, where it multiplies four pairs of `f64`.
+//! AVX-512 with VNNI multiplies 64, and adds them up in the same instruction.
 
 use faer::MatMut;
 use rayon::prelude::*;
@@ -148,11 +149,12 @@ struct Line([u64; 8]);
 /// The sum of some multiples of `columns`.
 #[inline(always)]
 fn combine(columns: &[Line], terms: &[(usize, f64)]) -> [[f64; 4]; 8] {
-    let mut sums = [[0.0; 4]; 8];
+    // A mask that the compiler can see becomes a blend, which is slower.
+    let (mut sums, mask) = ([[0.0; 4]; 8], std::hint::black_box(0xffff << 48));
     for &(place, factor) in terms {
         for (at, sums) in sums.iter_mut().enumerate() {
             for (sum, word) in sums.iter_mut().zip(&columns[place].0[at / 4 * 4..]) {
-                *sum = f64::from_bits(word << (16 * (at % 4)) & 0xffff << 48).mul_add(factor, *sum);
+                *sum = f64::from_bits(word << (16 * (at % 4)) & mask).mul_add(factor, *sum);
             }
         }
     }

@@ -67,10 +67,11 @@ impl Summary {
     /// Takes in more rows, on all threads. After an error the summary holds only some of them.
     pub fn absorb(&mut self, data: &Data<'_>) -> Result<()> {
         self.check_columns(data.features(), data.targets())?;
-        // Each lane has a factor of its own, so together they take at most an eighth of the data's
-        // size. Their number doesn't depend on the threads, and so neither does the result.
-        let rows_a_lane = (8 * self.features()).max(2 * panel_rows(self.features()));
-        self.absorb_lanes(data, 0..data.len(), (data.len() / rows_a_lane).min(64))
+        // Each lane but the first has a factor of its own, and together those take at most an eighth of the
+        // data's size. Their number doesn't depend on the threads, and so neither does the result.
+        let (rows, features) = (data.len(), self.features());
+        let lanes = (1 + rows / (8 * features).max(1)).min(rows / (2 * panel_rows(features)));
+        self.absorb_lanes(data, 0..rows, lanes.min(64))
     }
 
     fn absorb_lanes(

@@ -8,8 +8,10 @@ use faer::{Mat, MatMut};
 use super::{Moments, Panel, runs};
 use spectral_linalg::{add_gram, add_product, mirror, vectorised};
 
-/// Splitting costs as much as the products of so many columns, and so does each entry in a row of S.
+/// Splitting costs as much as the products of so many columns.
 const COST: usize = 56;
+
+/// So does each entry in a row of S.
 const ENTRY_COST: usize = 4;
 
 /// A column is sparse if at most one entry in so many is not zero.
