@@ -14,7 +14,6 @@ use super::frame::Frame;
 use super::left::MANY_TARGETS;
 use super::pass::Pass;
 use super::{Decomposition, Right, implicit, polish, trust};
-
 use crate::{
     Data, Error, GRAM_CONDITION, Method, Need, Responses, Result, Route, Spectrum, Structure,
 };
