@@ -11,6 +11,9 @@ use crate::summary::{Chunk, Panel};
 use crate::{Data, Error, GRAM_CONDITION, Result, Rows};
 use spectral_linalg::{Stop, add_product_threaded, multiply_threaded};
 
+/// Up to this κ, the correction is lost when coefficients are rounded to single precision.
+const SINGLE_CONDITION: f64 = f32::EPSILON as f64 / 16.0 / f64::EPSILON;
+
 /// Gives `visit` the rows a panel at a time, centred and weighted, with their residuals.
 fn residuals(
     frame: &Frame,
@@ -63,7 +66,8 @@ impl Decomposition<'_> {
 
     /// Ridge's coefficients and intercepts at each row of `penalties`, which has one column a
     /// target. Entry `row · targets + target` is one target at one row. Where a shortcut has cost
-    /// them digits, a pass over the `rows` that were decomposed corrects them. No column may be fixed.
+    /// them digits, a pass over the `rows` that were decomposed corrects them, to eight digits if X
+    /// and Y came in single precision. No column may be fixed.
     pub fn ridge(
         &self,
         rows: &dyn Rows,
@@ -82,11 +86,13 @@ impl Decomposition<'_> {
             };
             self.expand(Mat::from_fn(sigma.len(), count * targets, coordinate).as_ref())?
         };
+        let is_single = rows.in_memory().is_some_and(|data| data.is_single());
+        let trusted = if is_single { SINGLE_CONDITION } else { GRAM_CONDITION };
         let mut intercepts = Vec::new();
         for (row, own) in penalties.row_iter().enumerate() {
             let own: Vec<_> = own.iter().copied().collect();
             let mut rough: Vec<_> =
-                own.iter().copied().filter(|&one| self.condition(one) > GRAM_CONDITION).collect();
+                own.iter().copied().filter(|&one| self.condition(one) > trusted).collect();
             rough.sort_by(f64::total_cmp);
             rough.dedup();
             let mut place = all.subcols_mut(row * targets, targets);

@@ -117,3 +117,22 @@ fn rounded_rows_keep_the_digits_of_a_score_unless_they_are_dependent() {
     x.row_mut(0).copy_from(mean);
     assert_eq!(both(&x).0, 0.0);
 }
+
+#[test]
+fn ridge_on_single_precision_is_exact_to_its_rounding() {
+    for shape in [(200, 50), (50, 200)] {
+        let narrow = |m: Mat<f64>| Mat::from_fn(m.nrows(), m.ncols(), |i, j| m[(i, j)] as f32);
+        let (x, y) = (narrow(design(5, shape, 6.0, 0, 1.0)), narrow(random(6, shape.0, 1)));
+        let none = Mat::zeros(shape.0, 0);
+        let data = Data::from_single(x.as_ref(), none.as_ref()).unwrap();
+        let data = data.with_single_responses(y.as_ref()).unwrap();
+        let safe = Method::new().route(Route::Qr).decompose(&data).unwrap();
+        for penalty in [1e-6, 4e-8, 2e-8, 2e-9] {
+            let method = Method::new().need(Need::Ridge { penalty, condition: 1e9 });
+            let penalties = Mat::full(1, 1, penalty);
+            let got = method.decompose(&data).unwrap().ridge(&data, penalties.as_ref()).unwrap().0;
+            let want = safe.coefficients(&Ridge::new(penalty).unwrap()).unwrap();
+            assert!(distance(got.as_ref(), want.as_ref()) < f64::from(f32::EPSILON) / 8.0);
+        }
+    }
+}
