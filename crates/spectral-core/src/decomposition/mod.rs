@@ -2,6 +2,7 @@
 
 mod centres;
 mod coefficients;
+mod completion;
 mod counts;
 mod deflation;
 mod directions;

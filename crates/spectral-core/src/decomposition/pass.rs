@@ -7,9 +7,8 @@ use faer::{Mat, MatRef};
 use super::deflation::Deflation;
 use super::fixed::{self, Fixed};
 use super::frame::{Frame, Remainder, Scaling};
-use super::{Decomposition, GRAM_CONDITION, Left, Right};
 use crate::summary::{Chunk, Moments, Panel, runs};
-use crate::{Data, Error, Method, Responses, Result, Route, Spectrum, Structure};
+use crate::{Data, Error, Method, Result, Structure};
 use spectral_linalg::multiply;
 
 /// Columns prepared at a time.
@@ -28,7 +27,7 @@ pub(super) struct Pass<'a> {
     pub deflation: Deflation,
     pub scaling: Scaling,
     kernel: bool,
-    y: Panel,
+    pub y: Panel,
     y_moments: Moments,
     first_target: usize,
     fixed: Fixed,
@@ -171,35 +170,5 @@ impl<'a> Pass<'a> {
     /// Y as it was prepared. A constant target is zero.
     pub fn responses(&self) -> MatRef<'_, f64> {
         self.y.view()
-    }
-
-    /// Projects Y on the left singular vectors `u`, which completes the decomposition.
-    pub fn finish(
-        self,
-        frame: Frame,
-        values: Vec<f64>,
-        u: Left,
-        right: Right<'a>,
-    ) -> Result<Decomposition<'a>> {
-        let (mut y, stop, rank) = (self.y, self.data.stop(), values.len());
-        let along = u.along(y.view(), stop)?;
-        let mut outside = vec![0.0; frame.y.len()];
-        if rank < frame.dimensions() {
-            let mut left = y.view_mut();
-            left -= u.times(along.as_ref(), stop)?;
-            outside = y.view().col_iter().map(|left| left.squared_norm_l2()).collect();
-        }
-        let spectrum = Spectrum::new(values)?;
-        let route = if self.kernel { Route::Gram } else { self.method.route };
-        let (smallest, largest) = spectrum.range();
-        let squared = route == Route::Gram && !self.kernel;
-        // Null directions were split off by a second Gram matrix, as exactly as QR does it. A larger
-        // figure would make leave-one-out take a small part of a row in them for rounding.
-        let squared = squared && rank == frame.dimensions();
-        let growth = frame.fixed.growth
-            + if squared { (largest / smallest).min(GRAM_CONDITION) } else { 1.0 };
-        let responses =
-            Responses { spectrum, along, outside, dimensions: frame.dimensions(), least_knee: 0.0 };
-        Ok(Decomposition { responses, frame, right, left: Some(u), factored: None, route, growth })
     }
 }
